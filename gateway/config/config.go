@@ -1,0 +1,117 @@
+// Package config is the gateway's configuration file: its types, which
+// whoever deploys a gateway can marshal as JSON or YAML, and a strict reader.
+//
+// Secrets are never in the file. A field that ends in Env names the
+// environment variable that holds one.
+package config
+
+// Config is the whole file.
+type Config struct {
+	// Listen is the address for model calls. The default is 127.0.0.1:8000.
+	Listen string `json:"listen,omitempty" yaml:"listen"`
+	// AdminListen is the address of /metrics, /healthz and /readyz. The
+	// default is 127.0.0.1:9090.
+	AdminListen string `json:"adminListen,omitempty" yaml:"adminListen"`
+
+	Upstream Upstream `json:"upstream" yaml:"upstream"`
+	Ledger   Ledger   `json:"ledger" yaml:"ledger"`
+
+	// Models gives prices. An entry replaces what the upstream's /model/info
+	// says of that name.
+	Models []Model `json:"models,omitempty" yaml:"models"`
+	// Tenants are the accounts of a gateway that runs alone.
+	Tenants []Tenant `json:"tenants,omitempty" yaml:"tenants"`
+
+	// ExtraRequestFields are top-level request fields to pass on besides those
+	// of the official SDKs. They must not change what a call costs.
+	ExtraRequestFields []string `json:"extraRequestFields,omitempty" yaml:"extraRequestFields"`
+
+	AcceptTokens   *AcceptTokens   `json:"acceptTokens,omitempty" yaml:"acceptTokens"`
+	EndUserIssuers *EndUserIssuers `json:"endUserIssuers,omitempty" yaml:"endUserIssuers"`
+}
+
+// Upstream is the server that calls are forwarded to.
+type Upstream struct {
+	// URL is the server's root, with or without a final /v1.
+	URL string `json:"url" yaml:"url"`
+	// KeyEnv names the variable with the upstream's key. Empty sends none.
+	KeyEnv string `json:"keyEnv,omitempty" yaml:"keyEnv"`
+	// Timeout is how long the upstream may stay silent, such as "90s". The
+	// default is 10m, as in the official SDKs.
+	Timeout string `json:"timeout,omitempty" yaml:"timeout"`
+}
+
+// Ledger says where spend is kept. Exactly one of Path, URL and URLEnv is set.
+type Ledger struct {
+	// Path is the folder of an embedded ledger. A relative one starts at the
+	// config file, so that the working directory cannot reset a budget.
+	Path string `json:"path,omitempty" yaml:"path"`
+	// URL is a Valkey or Redis server, which several replicas can share.
+	URL string `json:"url,omitempty" yaml:"url"`
+	// URLEnv names the variable with such a URL, for one that has a password.
+	URLEnv string `json:"urlEnv,omitempty" yaml:"urlEnv"`
+	// CAEnv names the variable with the PEM certificates that the server's is
+	// checked against. If that is empty, the system's are used.
+	CAEnv string `json:"caEnv,omitempty" yaml:"caEnv"`
+	// Gateway is this gateway's name in the ledger. With it, accounts and keys
+	// come from the ledger, live, and Tenants must be empty.
+	Gateway string `json:"gateway,omitempty" yaml:"gateway"`
+}
+
+// Model is the price and size of a model. Prices are decimal strings; input
+// and output are required, and "0" is a price.
+type Model struct {
+	Name                string `json:"name" yaml:"name"`
+	InputUSDPerMillion  string `json:"inputUSDPerMillion" yaml:"inputUSDPerMillion"`
+	OutputUSDPerMillion string `json:"outputUSDPerMillion" yaml:"outputUSDPerMillion"`
+	// CacheReadUSDPerMillion and CacheWriteUSDPerMillion default to the input price.
+	CacheReadUSDPerMillion  string `json:"cacheReadUSDPerMillion,omitempty" yaml:"cacheReadUSDPerMillion"`
+	CacheWriteUSDPerMillion string `json:"cacheWriteUSDPerMillion,omitempty" yaml:"cacheWriteUSDPerMillion"`
+	// CacheWriteLongUSDPerMillion prices writes that are kept an hour or more.
+	// The default is the cache write price.
+	CacheWriteLongUSDPerMillion string `json:"cacheWriteLongUSDPerMillion,omitempty" yaml:"cacheWriteLongUSDPerMillion"`
+	// ReasoningUSDPerMillion defaults to the output price.
+	ReasoningUSDPerMillion string `json:"reasoningUSDPerMillion,omitempty" yaml:"reasoningUSDPerMillion"`
+	// AudioInputUSDPerMillion and AudioOutputUSDPerMillion default to the prices for text.
+	AudioInputUSDPerMillion  string `json:"audioInputUSDPerMillion,omitempty" yaml:"audioInputUSDPerMillion"`
+	AudioOutputUSDPerMillion string `json:"audioOutputUSDPerMillion,omitempty" yaml:"audioOutputUSDPerMillion"`
+	// WebSearchUSD is the fee for one search. Without it, a budget refuses web search.
+	WebSearchUSD string `json:"webSearchUSD,omitempty" yaml:"webSearchUSD"`
+
+	// MaxInputTokens bounds input that a request only refers to, such as a
+	// file. Without it, a budget refuses such requests.
+	MaxInputTokens int64 `json:"maxInputTokens,omitempty" yaml:"maxInputTokens"`
+	// MaxOutputTokens is the output limit for a call that sets none.
+	MaxOutputTokens int64 `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens"`
+}
+
+// Tenant is an account and its key.
+type Tenant struct {
+	Name   string `json:"name" yaml:"name"`
+	KeyEnv string `json:"keyEnv" yaml:"keyEnv"`
+	// BudgetUSD is a decimal string. Absent is no cap; "0" is a cap.
+	BudgetUSD string `json:"budgetUSD,omitempty" yaml:"budgetUSD"`
+	// Period is Total, the default, Monthly, Weekly or Daily.
+	Period string `json:"period,omitempty" yaml:"period"`
+	// RPM and MaxConcurrent are no cap at zero.
+	RPM           int64 `json:"rpm,omitempty" yaml:"rpm"`
+	MaxConcurrent int64 `json:"maxConcurrent,omitempty" yaml:"maxConcurrent"`
+	// AllowedModels limits calls and the model list. Empty allows all.
+	AllowedModels []string `json:"allowedModels,omitempty" yaml:"allowedModels"`
+}
+
+// AcceptTokens lets people call with an OIDC token in place of the gateway's key.
+type AcceptTokens struct {
+	Issuer string `json:"issuer" yaml:"issuer"`
+	// DiscoveryURL is where the gateway reaches the issuer, if not at Issuer.
+	DiscoveryURL string `json:"discoveryURL,omitempty" yaml:"discoveryURL"`
+	ClientID     string `json:"clientID" yaml:"clientID"`
+	// EmailDomain is the domain that a token's verified email must have.
+	EmailDomain string `json:"emailDomain" yaml:"emailDomain"`
+}
+
+// EndUserIssuers limits the issuers that tenants may name for their end users.
+type EndUserIssuers struct {
+	// AllowPrivate lets the gateway fetch from loopback and private addresses.
+	AllowPrivate bool `json:"allowPrivate,omitempty" yaml:"allowPrivate"`
+}
