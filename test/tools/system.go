@@ -1,0 +1,43 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// An npm is a package and its version.
+type npm string
+
+func (n npm) provide(ctx context.Context, program string) (string, error) {
+	dir, err := cached("npm", string(n), "Installing "+string(n)+" from npm", func(dir string) error {
+		return run(ctx, "", nil, "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", dir, string(n))
+	})
+	return filepath.Join(dir, "node_modules", ".bin", program), err
+}
+
+// A debian is a system package. Its program is taken from PATH, and only root,
+// as in a CI container, has it installed.
+type debian string
+
+func (d debian) provide(ctx context.Context, program string) (string, error) {
+	err := locked(filepath.Join(os.TempDir(), fmt.Sprintf("agentfold-apt-%d.lock", os.Getuid())), func() error {
+		if _, err := exec.LookPath(program); err == nil {
+			return nil
+		}
+		if _, err := exec.LookPath("apt-get"); err != nil || os.Geteuid() != 0 {
+			return fmt.Errorf("it is not on PATH: install your system's %s package", d)
+		}
+		fmt.Fprintf(os.Stderr, "Installing %s with apt-get (first use only)...\n", d)
+		if err := run(ctx, "", nil, "apt-get", "update"); err != nil {
+			return err
+		}
+		return run(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"}, "apt-get", "install", "--yes", "--no-install-recommends", string(d))
+	})
+	if err != nil {
+		return "", err
+	}
+	return exec.LookPath(program)
+}
