@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/agentfold/agentfold/gateway/money"
+)
+
+// MaxCall is the most that is held or charged for one call. Under a budget, a
+// call that could cost more cannot be afforded.
+const MaxCall = 1_000_000 * money.USD
+
+// UsefulOutput is the output limit below which the ledger goes only when the
+// budget, even without other calls' holds, could not pay for it.
+const UsefulOutput = 8192
+
+// Request asks to admit one call, whose greatest cost is Base + PerToken×Output.
+// The ledger keeps the strings, so they must not alias a reused buffer.
+type Request struct {
+	Account   string
+	Namespace string
+	Model     string
+
+	// Base is the greatest cost of everything but output.
+	Base money.Amount
+
+	// PerToken is the greatest cost of raising the output limit by one: the
+	// dearest output price, times the number of choices, rounded up.
+	PerToken money.Amount
+
+	// Output is the call's output limit, or the model's own if it has none.
+	Output int64
+
+	// MinOutput is zero if the caller chose Output. Otherwise the ledger may
+	// lower the limit, to keep the hold under a tenth of what is left, and this
+	// is the least that the API takes.
+	MinOutput int64
+}
+
+// Cost returns the call's greatest cost under an output limit.
+func (r *Request) Cost(output int64) money.Amount { return r.Base.Plus(r.PerToken.Times(output)) }
+
+// Hold is an admitted call.
+type Hold struct {
+	Account string
+	ID      uint64
+	Amount  money.Amount
+
+	// Output is the limit that Amount pays for. The gateway must enforce it.
+	Output int64
+}
+
+// Charge is what a call cost. The zero value is a call that was never made, or
+// that the upstream refused: it frees the hold and records nothing.
+type Charge struct {
+	Cost         money.Amount
+	InputTokens  int64
+	OutputTokens int64
+
+	// Estimated marks a cost that does not come from the vendor's own count.
+	Estimated bool
+}
+
+// Reason is why a call was refused. It is also the error code that callers see.
+type Reason string
+
+// The reasons, in the order in which they are checked.
+const (
+	AccountClosed       Reason = "account_closed"
+	BudgetExceeded      Reason = "budget_exceeded"
+	RateLimited         Reason = "rate_limited"
+	ConcurrencyExceeded Reason = "concurrency_exceeded"
+	BudgetReserved      Reason = "budget_reserved"
+)
+
+// Refusal is the error for a call that a cap kept out. It consumed nothing.
+type Refusal struct {
+	Reason Reason
+
+	// Left is the budget less spend, and Needed what the call had to hold. They
+	// are set for BudgetExceeded and BudgetReserved.
+	Left, Needed money.Amount
+
+	// RetryAfter is when trying again may help. Zero is never.
+	RetryAfter time.Duration
+}
+
+// Error says what happened in words fit for the caller.
+func (r *Refusal) Error() string {
+	switch r.Reason {
+	case AccountClosed:
+		return "the account is closed"
+	case BudgetExceeded:
+		return fmt.Sprintf("this call could cost $%s, and $%s of the budget is left", r.Needed, r.Left)
+	case RateLimited:
+		return "the account is over its limit of requests a minute"
+	case ConcurrencyExceeded:
+		return "the account is at its limit of calls in flight"
+	default:
+		return fmt.Sprintf("this call could cost $%s, and calls in flight hold too much of the $%s that is left", r.Needed, r.Left)
+	}
+}
+
+// Await is l.Hold, except that while only other calls' holds are in the way it
+// keeps trying, for up to patience.
+func Await(ctx context.Context, l Ledger, r Request, patience time.Duration) (Hold, error) {
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		h, err := l.Hold(ctx, r)
+		if err == nil || patience <= 0 {
+			return h, err
+		}
+		if refusal, ok := errors.AsType[*Refusal](err); !ok || refusal.Reason != BudgetReserved {
+			return h, err
+		}
+		// Jitter keeps a crowd of waiters from returning all at once.
+		wait := pause/2 + rand.N(pause)
+		patience -= wait
+		select {
+		case <-ctx.Done():
+			return Hold{}, ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
