@@ -1,0 +1,226 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/agentfold/agentfold/apis/scalar"
+)
+
+// LanguageCluster is a namespace for AI agents, fenced by network policies, with one metered gateway
+// to every LanguageModel in it. The namespace has the cluster's name; a claim deploys into its own.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,categories=langop
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Gateway",type=string,JSONPath=`.status.gatewayEndpoint`
+// +kubebuilder:printcolumn:name="GatewayReady",type=boolean,JSONPath=`.status.gatewayReady`
+// +kubebuilder:printcolumn:name="Models",type=integer,JSONPath=`.status.capacity.modelCount`
+// +kubebuilder:printcolumn:name="Spent",type=string,JSONPath=`.status.spentUSD`
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",message="metadata.name must be a valid namespace name: at most 63 lowercase letters, digits and hyphens, with no dot"
+// +kubebuilder:validation:XValidation:rule="self.kind != 'LanguageClusterClaim' || !self.?spec.gateway.deployment.volumes.hasValue() || self.spec.gateway.deployment.volumes.all(v, has(v.configMap) || has(v.secret) || has(v.emptyDir) || has(v.projected) || has(v.downwardAPI) || has(v.persistentVolumeClaim) || has(v.ephemeral) || has(v.csi) || has(v.image))",fieldPath=".spec.gateway.deployment.volumes",message="on a claim, the restricted Pod Security profile allows only configMap, secret, emptyDir, projected, downwardAPI, persistentVolumeClaim, ephemeral, csi and image volumes"
+// +kubebuilder:validation:XValidation:rule="self.kind != 'LanguageClusterClaim' || !self.?spec.gateway.deployment.securityContext.hasValue() || [self.spec.gateway.deployment.securityContext].all(c, c.?runAsNonRoot.orValue(true) && c.?runAsUser.orValue(1) != 0 && c.?seccompProfile.type.orValue('') != 'Unconfined' && c.?appArmorProfile.type.orValue('') != 'Unconfined' && !c.?windowsOptions.hostProcess.orValue(false) && !c.?seLinuxOptions.user.hasValue() && !c.?seLinuxOptions.role.hasValue() && c.?seLinuxOptions.type.orValue('container_t') in ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'])",fieldPath=".spec.gateway.deployment.securityContext",message="on a claim, the restricted Pod Security profile forbids running as root, Unconfined profiles, host processes and custom SELinux users, roles and types"
+type LanguageCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec LanguageClusterSpec `json:"spec"`
+	// +optional
+	Status LanguageClusterStatus `json:"status,omitzero"`
+}
+
+// LanguageClusterSpec is the desired state of a LanguageCluster.
+//
+// +kubebuilder:validation:XValidation:rule="!self.?ingress.enabled.orValue(false) || has(self.domain)",fieldPath=".domain",message="ingress.enabled needs a domain: the gateway is exposed at gateway.<domain>"
+// +kubebuilder:validation:XValidation:rule="!self.?auth.enabled.orValue(false) || !self.?auth.oidc.dex.hasValue() || has(self.domain)",fieldPath=".domain",message="auth.oidc.dex needs a domain: people log in at auth.<domain>"
+// +kubebuilder:validation:XValidation:rule="!self.?gateway.acceptTokens.orValue(false) || (self.?auth.enabled.orValue(false) && self.?auth.oidc.emailDomain.orValue('*') != '*')",fieldPath=".gateway.acceptTokens",message="needs auth.enabled and an auth.oidc.emailDomain other than *, or anyone with an account at the issuer could spend"
+type LanguageClusterSpec struct {
+	// The DNS domain under which the gateway, Dex and agents are exposed. Alone, it exposes nothing.
+	// +kubebuilder:validation:MaxLength=189
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$')",message="must be a lowercase DNS name such as agents.example.com, with no scheme, port or path"
+	// +optional
+	Domain string `json:"domain,omitempty"`
+
+	// Traffic to allow beyond the defaults, under which agents reach only DNS, the gateway, the tools and each other.
+	// +optional
+	NetworkPolicies AgentNetworkPolicies `json:"networkPolicies,omitzero"`
+
+	// The shared model gateway.
+	// +optional
+	Gateway GatewaySpec `json:"gateway,omitzero"`
+
+	// How the cluster is reached from outside.
+	// +optional
+	Ingress IngressSpec `json:"ingress,omitzero"`
+
+	// OIDC login for exposed agents.
+	// +optional
+	Auth ClusterAuthSpec `json:"auth,omitzero"`
+
+	// Hard limits on the namespace, as the ResourceQuota langop-quota. An omitted field is unrestricted; zero is a cap.
+	// +optional
+	Capacity CapacitySpec `json:"capacity,omitzero"`
+
+	// What deleting the cluster does to its namespace. Delete removes it, with all in it, only if this cluster created it.
+	// +kubebuilder:validation:Enum=Orphan;Delete
+	// +kubebuilder:default=Orphan
+	// +optional
+	NamespaceDeletionPolicy string `json:"namespaceDeletionPolicy,omitempty"`
+}
+
+// GatewaySpec configures the gateway.
+type GatewaySpec struct {
+	// The gateway's pods. env, envFrom, resources and volumeMounts go to the LiteLLM container.
+	// +optional
+	Deployment DeploymentSpec `json:"deployment,omitzero"`
+
+	// Ids of other Tenants to serve: a Tenant's name, or namespace.name for a claim. Each must name this cluster in its model.languageCluster.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)?$`
+	// +optional
+	Tenants []string `json:"tenants,omitempty"`
+
+	// Lets people call the gateway with an ID token of the cluster's issuer and a verified email in auth.oidc.emailDomain. They are charged like the cluster's key.
+	// +optional
+	AcceptTokens bool `json:"acceptTokens,omitempty"`
+
+	// Request fields that the gateway passes on although the official SDKs do not have them, such as top_k.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:Pattern=`^[A-Za-z_][-A-Za-z0-9_]*$`
+	// +optional
+	ExtraRequestFields []string `json:"extraRequestFields,omitempty"`
+}
+
+// IngressSpec controls exposure.
+type IngressSpec struct {
+	// Exposes the gateway at gateway.<domain>. Off by default.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+
+	// The IngressClass, in place of the platform's.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +optional
+	ClassName string `json:"className,omitempty"`
+
+	// TLS for every exposed host: the gateway, Dex and agents.
+	// +optional
+	TLS IngressTLSConfig `json:"tls,omitzero"`
+}
+
+// IngressTLSConfig says where certificates come from.
+type IngressTLSConfig struct {
+	// Set to false to serve plain HTTP.
+	// +kubebuilder:default=true
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// An existing TLS Secret that covers every exposed host. When it is set, cert-manager is not used.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
+}
+
+// CapacitySpec caps what a cluster's namespace holds.
+type CapacitySpec struct {
+	// The most LanguageAgents.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxAgents *int32 `json:"maxAgents,omitempty"`
+
+	// The most LanguageModels.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxModels *int32 `json:"maxModels,omitempty"`
+
+	// The most LanguageTools.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxTools *int32 `json:"maxTools,omitempty"`
+
+	// The most LanguagePersonas.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxPersonas *int32 `json:"maxPersonas,omitempty"`
+
+	// The sum of limits.cpu over all pods, the gateway's and Dex's included.
+	// +optional
+	MaxCPU scalar.Quantity `json:"maxCPU,omitempty"`
+
+	// The sum of limits.memory over all pods, the gateway's and Dex's included.
+	// +optional
+	MaxMemory scalar.Quantity `json:"maxMemory,omitempty"`
+}
+
+// LanguageClusterStatus is the observed state of a LanguageCluster.
+type LanguageClusterStatus struct {
+	Progress `json:",inline"`
+
+	// The cluster's namespace.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// The gateway's address inside Kubernetes.
+	// +optional
+	GatewayEndpoint string `json:"gatewayEndpoint,omitempty"`
+
+	// The gateway's address from outside, when it is exposed.
+	// +optional
+	ExternalEndpoint string `json:"externalEndpoint,omitempty"`
+
+	// Whether the gateway's Deployment is available.
+	// +optional
+	GatewayReady bool `json:"gatewayReady"`
+
+	// The names that calls can give as their model.
+	// +optional
+	Models []string `json:"models,omitempty"`
+
+	// The ids of the Tenants that the gateway serves.
+	// +optional
+	Tenants []string `json:"tenants,omitempty"`
+
+	// Spend through this gateway, in US dollars.
+	// +optional
+	SpentUSD string `json:"spentUSD,omitempty"`
+
+	// Spend through this gateway by model name, in US dollars.
+	// +optional
+	SpendByModel map[string]string `json:"spendByModel,omitempty"`
+
+	// What the namespace holds.
+	// +optional
+	Capacity *CapacityStatus `json:"capacity,omitempty"`
+}
+
+// CapacityStatus reports what a cluster's namespace holds.
+type CapacityStatus struct {
+	// The number of LanguageAgents.
+	// +optional
+	AgentCount int32 `json:"agentCount"`
+
+	// The number of LanguageModels.
+	// +optional
+	ModelCount int32 `json:"modelCount"`
+
+	// The number of LanguageTools.
+	// +optional
+	ToolCount int32 `json:"toolCount"`
+
+	// The number of LanguagePersonas.
+	// +optional
+	PersonaCount int32 `json:"personaCount"`
+
+	// The sum of limits.cpu over every replica of every agent.
+	// +optional
+	TotalCPULimits resource.Quantity `json:"totalCPULimits"`
+
+	// The sum of limits.memory over every replica of every agent.
+	// +optional
+	TotalMemoryLimits resource.Quantity `json:"totalMemoryLimits"`
+}

@@ -1,0 +1,66 @@
+package names
+
+// Values of LabelKind, besides KindGateway.
+const (
+	KindAgent = "LanguageAgent"
+	KindTool  = "LanguageTool"
+	KindDex   = "auth"
+	KindLogin = "login"
+)
+
+// LabelGroup is the pod label that a network peer's group selects.
+const LabelGroup = "langop.io/group"
+
+// AnnotationConfigHash, on a pod template, changes with the config and Secrets
+// that the pod reads only when it starts.
+const AnnotationConfigHash = "langop.io/config-hash"
+
+// Objects in a LanguageCluster's namespace, besides those named Gateway.
+const (
+	// ClusterInfo is the ConfigMap that tells models, agents and tools about their cluster.
+	ClusterInfo     = "langop-cluster"
+	ClusterQuota    = "langop-quota"
+	ClusterDefaults = "langop-defaults"
+	AgentsPolicy    = "langop-agents"
+	ToolsPolicy     = "langop-tools"
+
+	GatewayConfig = "gateway-config"
+	GatewayKey    = "gateway-key"
+	// LiteLLMKey is the Secret with the key that the gateway shows to LiteLLM.
+	LiteLLMKey = "gateway-litellm-key"
+
+	Dex       = "auth"
+	DexConfig = "auth-dex-config"
+	// DexValues is the Secret with the parts of Dex's config that a ConfigMap must not hold.
+	DexValues       = "auth-dex-values"
+	DexClientSecret = "auth-client-secret"
+)
+
+// SecretKeyGenerated is the entry of a generated client or cookie Secret.
+const SecretKeyGenerated = "secret"
+
+// Dex's OAuth2 clients.
+const (
+	// DexAgentsClient logs people in to agents.
+	DexAgentsClient = "langop-agents"
+	// DexGatewayClient is the public client whose tokens the gateway accepts.
+	DexGatewayClient = "langop-gateway"
+)
+
+// Ports in a LanguageCluster, besides GatewayPort.
+const (
+	GatewayAdminPort = 9090
+	LiteLLMPort      = 4000
+	DexPort          = 5556
+	AgentPort        = 8080
+	LoginPort        = 4180
+)
+
+// Login names the oauth2-proxy before an agent.
+func Login(agent string) string { return agent + "-login" }
+
+// Persona names the ConfigMap with a LanguagePersona's text.
+func Persona(persona string) string { return "persona-" + persona }
+
+// TLSSecret names the certificate Secret of an exposed host's first label.
+func TLSSecret(name string) string { return name + "-tls" }
