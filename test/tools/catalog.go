@@ -2,12 +2,13 @@ package tools
 
 import "strings"
 
-// Programs built from the Go module of the same name in this folder. Each has
-// its own go.mod because their Kubernetes versions differ from ours.
+// Programs built from the Go modules in this folder, which are apart from ours
+// because their Kubernetes versions differ.
 var (
-	CrossplaneCore = Tool{"crossplane-core", goModule("crossplane-core")}
-	CrossplaneCLI  = Tool{"crossplane", goModule("crossplane-cli")}
-	Dex            = Tool{"dex", goModule("dex")}
+	CrossplaneCore = Tool{"crossplane-core", crossplaneCore}
+	CrossplaneCLI  = Tool{"crossplane", crossplaneCLI}
+	// Dex needs cgo for its SQLite storage.
+	Dex = Tool{"dex", goProgram{module: "dex", pkg: "github.com/dexidp/dex/cmd/dex", cgo: true}}
 )
 
 // Programs from conda-forge.

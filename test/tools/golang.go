@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,33 +16,49 @@ const toolchain = "go1.27.3"
 // build cache's keys.
 const lazyCollector = "GOGC=400"
 
-// A goModule is a folder beside this file whose go.mod names one tool.
-type goModule string
+// A goProgram is a main package that a module beside this file pins.
+type goProgram struct {
+	module  string
+	pkg     string
+	ldflags string
+	cgo     bool
+	// prepare, if set, runs in the module before the build, may use the
+	// install folder, and returns more flags for go build.
+	prepare func(ctx context.Context, module, dir string) ([]string, error)
+}
 
-func (m goModule) provide(ctx context.Context, program string) (string, error) {
-	module, err := m.dir()
+func (g goProgram) provide(ctx context.Context, program string) (string, error) {
+	root, err := Root()
 	if err != nil {
 		return "", err
 	}
-	pin, err := os.ReadFile(filepath.Join(module, "go.mod"))
+	module := filepath.Join(root, "test", "tools", g.module)
+	requirements, err := os.ReadFile(filepath.Join(module, "go.mod"))
 	if err != nil {
 		return "", err
 	}
-	doing := "Building " + string(m) + " from source, which takes a few minutes"
-	dir, err := cached(string(m), toolchain+string(pin), doing, func(dir string) error {
-		return run(ctx, module, moduleEnv(), "go", "build", "-o", filepath.Join(dir, program), "tool")
+	pin := fmt.Sprint(toolchain, g.pkg, g.ldflags, g.cgo, string(requirements))
+	dir, err := cached(program, pin, "Building "+g.pkg+", which takes a few minutes", func(dir string) error {
+		args := []string{"build", "-gcflags=all=-dwarf=false", "-ldflags=-s -w " + g.ldflags, "-o", filepath.Join(dir, program)}
+		if g.prepare != nil {
+			flags, err := g.prepare(ctx, module, dir)
+			if err != nil {
+				return err
+			}
+			args = append(args, flags...)
+		}
+		env := moduleEnv()
+		if g.cgo {
+			env = append(env, "CGO_ENABLED=1", "CGO_CFLAGS=-O0")
+		}
+		return run(ctx, module, env, "go", append(args, g.pkg)...)
 	})
 	return filepath.Join(dir, program), err
 }
 
-func (m goModule) dir() (string, error) {
-	root, err := Root()
-	return filepath.Join(root, "test", "tools", string(m)), err
-}
-
 // moduleEnv overrides the caller's flags, so that every caller fills one build cache.
 func moduleEnv() []string {
-	return []string{"CGO_ENABLED=0", "GOTOOLCHAIN=" + toolchain, "GOFLAGS=-buildvcs=false", lazyCollector}
+	return []string{"CGO_ENABLED=0", "GOTOOLCHAIN=" + toolchain, "GOFLAGS=-buildvcs=false -trimpath", lazyCollector}
 }
 
 // Own is the main package in the given folder of the checkout.

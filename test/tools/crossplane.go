@@ -1,0 +1,81 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// The versions that crossplane/go.mod pins. One module pins both programs, so
+// that the packages they share are compiled once.
+const (
+	CrossplaneVersion    = "v2.4.3"
+	CrossplaneCLIVersion = "v2.5.0"
+)
+
+const (
+	crossplaneModule = "github.com/crossplane/crossplane/v2"
+	versionFlag      = "-X github.com/crossplane/crossplane-runtime/v2/pkg/version.version="
+	// The RBAC manager has no flag for its metrics, which would take port 8080.
+	noDefaultMetrics = " -X sigs.k8s.io/controller-runtime/pkg/metrics/server.DefaultBindAddress=0"
+)
+
+var (
+	crossplaneCore = goProgram{
+		module:  "crossplane",
+		pkg:     crossplaneModule + "/cmd/crossplane",
+		ldflags: versionFlag + CrossplaneVersion + noDefaultMetrics,
+		prepare: listenOnLoopback,
+	}
+	crossplaneCLI = goProgram{
+		module:  "crossplane",
+		pkg:     "github.com/crossplane/cli/v2/cmd/crossplane",
+		ldflags: versionFlag + CrossplaneCLIVersion,
+	}
+)
+
+// CrossplaneSource returns the folder that CrossplaneCore was built from. It
+// has Crossplane's CRDs and Helm chart.
+func CrossplaneSource(ctx context.Context) (string, error) {
+	core, err := Path(ctx, CrossplaneCore)
+	return filepath.Join(filepath.Dir(core), "source"), err
+}
+
+// listenOnLoopback builds from a copy of the source in which the metrics and
+// health ports bind to loopback. Crossplane is written for a pod, so it binds
+// them on every interface and has no flag for the address.
+func listenOnLoopback(ctx context.Context, module, dir string) ([]string, error) {
+	download := exec.CommandContext(ctx, "go", "mod", "download", "-json", crossplaneModule)
+	download.Dir, download.Env, download.Stderr = module, append(os.Environ(), moduleEnv()...), os.Stderr
+	out, err := download.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", download, err, out)
+	}
+	var downloaded struct{ Dir, Version string }
+	if err := json.Unmarshal(out, &downloaded); err != nil {
+		return nil, err
+	}
+	if downloaded.Version != CrossplaneVersion {
+		return nil, fmt.Errorf("go.mod pins Crossplane %s: set CrossplaneVersion to that", downloaded.Version)
+	}
+
+	source, pins := filepath.Join(dir, "source"), filepath.Join(dir, "pins")
+	if err := errors.Join(os.CopyFS(source, os.DirFS(downloaded.Dir)), os.CopyFS(pins, os.DirFS(module))); err != nil {
+		return nil, err
+	}
+	file := filepath.Join(source, "cmd", "crossplane", "core", "core.go")
+	code, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(file, bytes.ReplaceAll(code, []byte(`":%d"`), []byte(`"127.0.0.1:%d"`)), 0o600); err != nil {
+		return nil, err
+	}
+	err = run(ctx, pins, moduleEnv(), "go", "mod", "edit", "-replace", crossplaneModule+"="+source)
+	return []string{"-modfile", filepath.Join(pins, "go.mod")}, err
+}
