@@ -14,6 +14,10 @@ import (
 // call that could cost more cannot be afforded.
 const MaxCall = 1_000_000 * money.USD
 
+// MaxHeld is the most that a budget's calls in flight hold together, however
+// much is left. It keeps admission within the integers that Lua has exactly.
+const MaxHeld = 8 * MaxCall
+
 // UsefulOutput is the output limit below which the ledger goes only when the
 // budget, even without other calls' holds, could not pay for it.
 const UsefulOutput = 8192
@@ -89,12 +93,31 @@ type Refusal struct {
 	RetryAfter time.Duration
 }
 
+// NewRefusal returns the refusal of a call that needed to hold an amount. Only
+// the rate has a known wait; slots and holds free up when some call ends.
+func NewRefusal(reason Reason, left, needed money.Amount, rateWait time.Duration) *Refusal {
+	switch reason {
+	case BudgetExceeded:
+		return &Refusal{Reason: reason, Left: max(left, 0), Needed: needed}
+	case BudgetReserved:
+		return &Refusal{Reason: reason, Left: left, Needed: needed, RetryAfter: time.Second}
+	case RateLimited:
+		return &Refusal{Reason: reason, RetryAfter: rateWait}
+	case ConcurrencyExceeded:
+		return &Refusal{Reason: reason, RetryAfter: time.Second}
+	}
+	return &Refusal{Reason: reason}
+}
+
 // Error says what happened in words fit for the caller.
 func (r *Refusal) Error() string {
 	switch r.Reason {
 	case AccountClosed:
 		return "the account is closed"
 	case BudgetExceeded:
+		if r.Needed > MaxCall {
+			return fmt.Sprintf("this call could cost over $%s, which is the limit for one call", MaxCall)
+		}
 		return fmt.Sprintf("this call could cost $%s, and $%s of the budget is left", r.Needed, r.Left)
 	case RateLimited:
 		return "the account is over its limit of requests a minute"

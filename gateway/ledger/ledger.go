@@ -59,13 +59,14 @@ type Store interface {
 	// Declare makes accounts the ones that this process serves, as its config
 	// file lists them, and stores their settings. It keeps their spend, and puts
 	// them back if the store loses them. An account that an earlier call
-	// declared and this one does not is no longer in the Directory.
+	// declared and this one does not is no longer in the Directory. If the store
+	// is away, Declare succeeds, and Hold and Ping fail until they are stored.
 	Declare(ctx context.Context, accounts []Account) error
 
 	// Accounts lists every account ever stored, closed ones too, by ID.
 	Accounts(ctx context.Context) ([]Account, error)
 
 	// Credit takes an amount off an account's spend, and keeps a record of it.
-	// It refuses more than was spent in the period that the credit is for.
+	// More than was spent in the period that it is for is ErrBadCredit.
 	Credit(ctx context.Context, account string, c Credit) error
 }

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/agentfold/agentfold/gateway/money"
@@ -24,6 +26,27 @@ type Usage struct {
 	// Rows and Credits are those of the days asked for, oldest first.
 	Rows    []Row
 	Credits []Credit
+}
+
+// NewUsage starts an account's report, and returns the days that it is to cover:
+// days, or the present period for Current, cut to those that can have rows.
+func NewUsage(a Account, now time.Time, today Day, days Range) (Usage, Range) {
+	u := Usage{Account: a, Now: now.UTC(), Period: a.Period.Around(today)}
+	if days == Current {
+		days = u.Period
+	}
+	return u, Range{max(days.From, today-Retention), min(days.To, today+1)}
+}
+
+// Sort puts the rows and credits in their order.
+func (u *Usage) Sort() {
+	slices.SortFunc(u.Rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Gateway, b.Gateway),
+			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Model, b.Model))
+	})
+	slices.SortFunc(u.Credits, func(a, b Credit) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), a.Posted.Compare(b.Posted), cmp.Compare(a.ID, b.ID))
+	})
 }
 
 // Line is where spend came from. Spend that was put back after the store lost
@@ -98,19 +121,4 @@ func SumBy[K comparable](rows []Row, key func(Row) K) map[K]Tally {
 		sums[k] = t
 	}
 	return sums
-}
-
-// Credit is an amount that an operator took off an account's spend.
-type Credit struct {
-	// ID makes posting safe to repeat: a credit whose ID the account already has
-	// is ignored. Empty gets a random one.
-	ID     string       `json:"id"`
-	Amount money.Amount `json:"amountUSD"`
-	Reason string       `json:"reason"`
-
-	// Day is the day whose spend is lowered. Zero is today.
-	Day Day `json:"day"`
-
-	// Posted is set by the ledger.
-	Posted time.Time `json:"posted"`
 }
