@@ -56,19 +56,22 @@ type Ledger struct {
 	// Gateway is this gateway's name in the ledger. With it, accounts and keys
 	// come from the ledger, live, and Tenants must be empty.
 	Gateway string `json:"gateway,omitempty" yaml:"gateway"`
+	// Lease is how long after a replica dies its slots are freed and its holds
+	// charged. The default is 30s.
+	Lease string `json:"lease,omitempty" yaml:"lease"`
 }
 
-// Model is the price and size of a model. Prices are decimal strings; input
-// and output are required, and "0" is a price.
+// Model is the price and size of a model. Prices are decimal strings, and "0"
+// is a price. Only a model for embeddings can do without one for output.
 type Model struct {
 	Name                string `json:"name" yaml:"name"`
 	InputUSDPerMillion  string `json:"inputUSDPerMillion" yaml:"inputUSDPerMillion"`
-	OutputUSDPerMillion string `json:"outputUSDPerMillion" yaml:"outputUSDPerMillion"`
+	OutputUSDPerMillion string `json:"outputUSDPerMillion,omitempty" yaml:"outputUSDPerMillion"`
 	// CacheReadUSDPerMillion and CacheWriteUSDPerMillion default to the input price.
 	CacheReadUSDPerMillion  string `json:"cacheReadUSDPerMillion,omitempty" yaml:"cacheReadUSDPerMillion"`
 	CacheWriteUSDPerMillion string `json:"cacheWriteUSDPerMillion,omitempty" yaml:"cacheWriteUSDPerMillion"`
 	// CacheWriteLongUSDPerMillion prices writes that are kept an hour or more.
-	// The default is the cache write price.
+	// The default is twice the input price, where writes cost more than input.
 	CacheWriteLongUSDPerMillion string `json:"cacheWriteLongUSDPerMillion,omitempty" yaml:"cacheWriteLongUSDPerMillion"`
 	// ReasoningUSDPerMillion defaults to the output price.
 	ReasoningUSDPerMillion string `json:"reasoningUSDPerMillion,omitempty" yaml:"reasoningUSDPerMillion"`
@@ -94,8 +97,8 @@ type Tenant struct {
 	// Period is Total, the default, Monthly, Weekly or Daily.
 	Period string `json:"period,omitempty" yaml:"period"`
 	// RPM and MaxConcurrent are no cap at zero.
-	RPM           int64 `json:"rpm,omitempty" yaml:"rpm"`
-	MaxConcurrent int64 `json:"maxConcurrent,omitempty" yaml:"maxConcurrent"`
+	RPM           int32 `json:"rpm,omitempty" yaml:"rpm"`
+	MaxConcurrent int32 `json:"maxConcurrent,omitempty" yaml:"maxConcurrent"`
 	// AllowedModels limits calls and the model list. Empty allows all.
 	AllowedModels []string `json:"allowedModels,omitempty" yaml:"allowedModels"`
 }

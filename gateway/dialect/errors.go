@@ -1,0 +1,105 @@
+package dialect
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+// The codes of errors about a request's body, and of those that the upstream gave.
+const (
+	CodeInvalidJSON      = "invalid_json"
+	CodeInvalidRequest   = "invalid_request"
+	CodeDuplicateField   = "duplicate_field"
+	CodeUnknownField     = "unknown_field"
+	CodeUnsupportedField = "unsupported_field"
+	CodeUpstreamError    = "upstream_error"
+)
+
+// Error is an answer other than a model's, in words fit for the caller.
+type Error struct {
+	Status int `json:"-"`
+	// RetryAfter is when trying again may help. Zero says nothing.
+	RetryAfter time.Duration `json:"-"`
+
+	Message string `json:"message"`
+	Type    string `json:"type"`
+	Code    string `json:"code"`
+	// Param is the request field at fault, if one is.
+	Param string `json:"param,omitempty"`
+	// Dimension is whose cap refused the call, if one did.
+	Dimension string `json:"dimension,omitempty"`
+}
+
+var errorTypes = map[int]string{
+	http.StatusUnauthorized:          "authentication_error",
+	http.StatusPaymentRequired:       "billing_error",
+	http.StatusForbidden:             "permission_error",
+	http.StatusNotFound:              "not_found_error",
+	http.StatusRequestEntityTooLarge: "request_too_large",
+	http.StatusTooManyRequests:       "rate_limit_error",
+	http.StatusGatewayTimeout:        "timeout_error",
+	statusOverloaded:                 "overloaded_error",
+}
+
+// statusOverloaded is Anthropic's own.
+const statusOverloaded = 529
+
+// NewError returns an error with the type that goes with its status.
+func NewError(status int, code, message string) *Error {
+	kind, ok := errorTypes[status]
+	switch {
+	case ok:
+	case status >= http.StatusInternalServerError:
+		kind = "api_error"
+	default:
+		kind = "invalid_request_error"
+	}
+	return &Error{Status: status, Type: kind, Code: code, Message: message}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// ErrorShape is how an API writes errors.
+type ErrorShape int
+
+// The shapes. Responses differs from OpenAI's others only in streams.
+const (
+	OpenAIErrors ErrorShape = iota
+	AnthropicErrors
+	responsesErrors
+)
+
+type envelope struct {
+	Type      string `json:"type,omitempty"`
+	Code      string `json:"code,omitempty"`
+	Message   string `json:"message,omitempty"`
+	Error     *Error `json:"error"`
+	RequestID string `json:"request_id,omitempty"`
+}
+
+func (e envelope) appendTo(dst []byte) []byte {
+	body, _ := json.Marshal(e) // strings always encode
+	return append(dst, body...)
+}
+
+// AppendBody appends e as the body of a reply.
+func (s ErrorShape) AppendBody(dst []byte, e *Error, requestID string) []byte {
+	if s == AnthropicErrors {
+		return envelope{Type: "error", Error: e, RequestID: requestID}.appendTo(dst)
+	}
+	return envelope{Error: e}.appendTo(dst)
+}
+
+// AppendEvent appends e as an event that makes an SDK's stream fail.
+func (s ErrorShape) AppendEvent(dst []byte, e *Error) []byte {
+	body := envelope{Error: e}
+	if s != OpenAIErrors {
+		body.Type = "error"
+		dst = append(dst, "event: error\n"...)
+	}
+	if s == responsesErrors {
+		body.Code, body.Message = e.Code, e.Message
+	}
+	return append(body.appendTo(append(dst, "data: "...)), "\n\n"...)
+}
