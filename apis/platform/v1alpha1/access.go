@@ -1,0 +1,74 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The Secret that the provider writes for a LedgerAccess, in the namespace of
+// the same name.
+const (
+	LedgerSecret    = "gateway-ledger"
+	LedgerSecretURL = "url"
+	LedgerSecretCA  = "ca.crt"
+)
+
+// LedgerAccess is the ledger login of the gateway in the namespace of the same
+// name. It reaches only the accounts listed, and cannot change their caps.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,categories={crossplane,managed,agentfold}
+// +kubebuilder:printcolumn:name="KEY-CHARGES",type=string,JSONPath=".spec.forProvider.keyAccount"
+// +kubebuilder:printcolumn:name="SYNCED",type=string,JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="READY",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="AGE",type=date,JSONPath=".metadata.creationTimestamp"
+type LedgerAccess struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   LedgerAccessSpec   `json:"spec"`
+	Status LedgerAccessStatus `json:"status,omitempty"`
+}
+
+// LedgerAccessSpec is the desired login.
+type LedgerAccessSpec struct {
+	// What the gateway may reach.
+	ForProvider AccessParameters `json:"forProvider"`
+}
+
+// AccessParameters say whom a gateway serves.
+type AccessParameters struct {
+	// The accounts that the gateway serves.
+	Accounts []string `json:"accounts,omitempty"`
+
+	// The SHA-256, in hex, of each valid `gateway-key`.
+	KeyHashes []string `json:"keyHashes,omitempty"`
+
+	// The account that `gateway-key` charges. Omitted, that key is refused.
+	KeyAccount string `json:"keyAccount,omitempty"`
+}
+
+// LedgerAccessStatus is the observed login.
+type LedgerAccessStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// What the ledger holds.
+	AtProvider AccessObservation `json:"atProvider,omitempty"`
+}
+
+// AccessObservation is the spend through one gateway.
+type AccessObservation struct {
+	// Decimal dollars by model, over the accounts served.
+	SpentUSDByModel map[string]string `json:"spentUSDByModel,omitempty"`
+}
+
+// LedgerAccessList is a list of LedgerAccess objects.
+//
+// +kubebuilder:object:root=true
+type LedgerAccessList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []LedgerAccess `json:"items"`
+}

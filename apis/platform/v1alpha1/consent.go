@@ -1,0 +1,41 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Consent says whom a Tenant or a LanguageCluster agrees to work with. Others
+// read this in place of the XR, because Crossplane reconciles a reader on every
+// change, and an XR's status changes with each cent spent. It has no
+// controller.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,categories=agentfold
+// +kubebuilder:printcolumn:name="TENANTS",type=string,JSONPath=".spec.tenants"
+// +kubebuilder:printcolumn:name="CLUSTER",type=string,JSONPath=".spec.languageCluster"
+type Consent struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ConsentSpec `json:"spec"`
+}
+
+// ConsentSpec lists ids.
+type ConsentSpec struct {
+	// A Tenant's peers, or the tenants that a LanguageCluster serves.
+	Tenants []string `json:"tenants,omitempty"`
+
+	// The LanguageCluster that a Tenant names.
+	LanguageCluster string `json:"languageCluster,omitempty"`
+
+	// Whether a Tenant's isolation is off.
+	Unisolated bool `json:"unisolated,omitempty"`
+}
+
+// ConsentList is a list of Consent objects.
+//
+// +kubebuilder:object:root=true
+type ConsentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Consent `json:"items"`
+}

@@ -1,0 +1,13 @@
+# The platform's settings. Objects merge with the defaults; lists replace them.
+apiVersion: apiextensions.crossplane.io/v1beta1
+kind: EnvironmentConfig
+metadata:
+  name: agentfold
+data:
+  platformNamespaces: [agentfold-system, observability]
+  consoleIssuer: https://sso.example.com
+  claimCeilings:
+    budgetUSD: "100.00"
+    period: Monthly
+    cpu: "16"
+    requireIsolation: true

@@ -1,0 +1,103 @@
+// Package apikey keeps a namespace's API key in a Secret: made once, rotated
+// without a gap, revoked at once. The Secret is the only state.
+package apikey
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/agentfold/agentfold/apis/names"
+	"github.com/agentfold/agentfold/functions/internal/xr"
+)
+
+const (
+	// nextEntry holds a rotation's new key until the ledger accepts it, so that
+	// no pod starts with a key that does not work yet.
+	nextEntry = "next-key"
+	// previousAnnotation holds the hash of the key that a rotation replaced.
+	previousAnnotation = "agentfold.dev/previous-key-sha256"
+)
+
+// Compose composes the key Secret that meta names, following the rotate and
+// revoke annotations of its namespace. It returns the SHA-256, in hex, of each
+// key that must work: none offline, where the Secret is empty, and none if the
+// name is taken. Accepted reports whether the ledger already has a hash.
+func Compose(p *xr.Pass, meta metav1.ObjectMeta, namespace xr.Object, accepted func(hash string) bool) []string {
+	secret := &corev1.Secret{TypeMeta: xr.Secret, ObjectMeta: meta}
+	slot := p.Compose(secret)
+	if p.Offline() || slot.Occupant.Exists() {
+		return nil
+	}
+
+	k := keys{
+		current:  Stored(slot.Observed, names.SecretKeyAPIKey),
+		next:     Stored(slot.Observed, nextEntry),
+		previous: slot.Observed.Annotation(previousAnnotation),
+		revoked:  slot.Observed.Annotation(names.AnnotationRevokeKey),
+	}
+	k.revoke(namespace.Annotation(names.AnnotationRevokeKey))
+	k.rotate(namespace.Has("metadata", "annotations", names.AnnotationRotateKey), accepted)
+	return k.store(secret)
+}
+
+// Stored returns an entry of an observed Secret, or "" if there is none.
+func Stored(secret xr.Object, entry string) string {
+	value, _ := base64.StdEncoding.DecodeString(secret.String("data", entry)) // The API server encoded it.
+	return string(value)
+}
+
+type keys struct {
+	current, next string
+	previous      string // A hash.
+	revoked       string // The last revoke annotation acted on.
+}
+
+func (k *keys) revoke(annotation string) {
+	if k.current == "" || (annotation != "" && annotation != k.revoked) {
+		*k = keys{current: generate()}
+	}
+	k.revoked = annotation
+}
+
+func (k *keys) rotate(rotating bool, accepted func(string) bool) {
+	switch {
+	case !rotating:
+		k.next, k.previous = "", ""
+	case k.next != "" && accepted(hash(k.next)):
+		k.current, k.next, k.previous = k.next, "", hash(k.current)
+	case k.next == "" && k.previous == "":
+		k.next = generate()
+	}
+}
+
+// store writes the keys to the Secret and returns their hashes.
+func (k *keys) store(secret *corev1.Secret) []string {
+	secret.Data = map[string][]byte{names.SecretKeyAPIKey: []byte(k.current)}
+	secret.Annotations = maps.Clone(secret.Annotations)
+	hashes := []string{hash(k.current)}
+	if k.next != "" {
+		secret.Data[nextEntry] = []byte(k.next)
+		hashes = append(hashes, hash(k.next))
+	}
+	if k.previous != "" {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, previousAnnotation, k.previous)
+		hashes = append(hashes, k.previous)
+	}
+	if k.revoked != "" {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, names.AnnotationRevokeKey, k.revoked)
+	}
+	return hashes
+}
+
+func generate() string { return "sk-af-" + rand.Text() }
+
+func hash(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:])
+}

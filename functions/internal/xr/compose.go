@@ -1,0 +1,123 @@
+package xr
+
+import (
+	"fmt"
+	"strings"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
+)
+
+// Composable is a pointer to a struct with TypeMeta and ObjectMeta set.
+type Composable interface {
+	GetObjectKind() schema.ObjectKind
+	GetName() string
+	GetNamespace() string
+}
+
+// Slot is the place of one object in the cluster.
+type Slot struct {
+	// Observed is our object there, if there is one yet.
+	Observed Object
+	// Occupant is someone else's object there. Crossplane would adopt it, and
+	// later delete it, so nothing is composed in an occupied slot.
+	Occupant Object
+	// Ready is whether the object counts as ready. It starts as "observed", and
+	// for the provider's managed resources as their Ready condition. Set it for
+	// a kind that has more to say, such as a Deployment.
+	Ready bool
+
+	key    string
+	object Composable
+}
+
+// Slot looks at a place without composing anything in it.
+func (p *Pass) Slot(kind Kind, namespace, name string) *Slot {
+	s := &Slot{key: key(kind.Kind, namespace, name)}
+	s.Observed = Object{p.req.GetObserved().GetResources()[s.key].GetResource()}
+	if !s.Observed.Exists() {
+		// Ours can be missing from the observed state, when Crossplane's copy of
+		// the XR's references lags.
+		if found := p.Get(kind, namespace, name); found.controlledBy(p.Composite()) {
+			s.Observed = found
+		} else {
+			s.Occupant = found
+		}
+	}
+	s.Ready = s.Observed.Exists()
+	if kind.APIVersion == Budget.APIVersion && kind != Consent {
+		s.Ready = s.Observed.Condition("Ready").Status == metav1.ConditionTrue
+	}
+	return s
+}
+
+// Compose adds an object to the desired state, unless its slot is occupied. The
+// object is read when the function returns, and may share memory with others.
+func (p *Pass) Compose(object Composable) *Slot {
+	s := p.Slot(*object.GetObjectKind().(*Kind), object.GetNamespace(), object.GetName())
+	s.object = object
+	p.composed = append(p.composed, s)
+	return s
+}
+
+// Occupied names the objects that were not composed because their slots are
+// taken. While there are any, the XR is not Ready.
+func (p *Pass) Occupied() []string {
+	var taken []string
+	for _, s := range p.composed {
+		if s.Occupant.Exists() {
+			taken = append(taken, strings.Replace(s.key, "/", " ", 1))
+		}
+	}
+	return taken
+}
+
+// Holds reports whether anything composed earlier is in a namespace.
+func (p *Pass) Holds(namespace string) bool {
+	if p.holds == nil {
+		p.holds = map[string]bool{}
+		for _, r := range p.req.GetObserved().GetResources() {
+			p.holds[Object{r.GetResource()}.Namespace()] = true
+		}
+	}
+	return p.holds[namespace]
+}
+
+// ConsentOf returns the Consent of a name, and whether it exists.
+func (p *Pass) ConsentOf(name string) (platform.ConsentSpec, bool, error) {
+	var spec platform.ConsentSpec
+	found := p.Get(Consent, "", name)
+	err := found.Decode(&spec, "spec")
+	return spec, found.Exists() && !found.Terminating(), err
+}
+
+func (p *Pass) finishComposed() error {
+	desired := p.rsp.Desired
+	if desired.Resources == nil {
+		desired.Resources = make(map[string]*fnv1.Resource, len(p.composed))
+	}
+	for _, s := range p.composed {
+		if s.Occupant.Exists() {
+			p.NotReady()
+			continue
+		}
+		object, err := encode(s.object)
+		if err != nil {
+			return fmt.Errorf("cannot encode %s: %w", s.key, err)
+		}
+		delete(object.Fields, "status")
+		desired.Resources[s.key] = &fnv1.Resource{Resource: object, Ready: p.readiness(s)}
+	}
+	return nil
+}
+
+func (p *Pass) readiness(s *Slot) fnv1.Ready {
+	if s.Ready {
+		return fnv1.Ready_READY_TRUE
+	}
+	p.RecheckWithin(unsettledTTL)
+	return fnv1.Ready_READY_FALSE
+}
