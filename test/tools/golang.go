@@ -67,16 +67,34 @@ func Own(folder string) Tool { return Tool{path.Base(folder), own(folder)} }
 type own string
 
 func (o own) provide(ctx context.Context, program string) (string, error) {
+	return o.build(ctx, program, "-w")
+}
+
+// Release builds one of our own programs as it ships: for Linux, stripped, and
+// stamped with a version. Equal sources and Go versions give equal bytes.
+func Release(ctx context.Context, t Tool, version, arch string) (string, error) {
+	o, ok := t.source.(own)
+	if !ok {
+		return "", fmt.Errorf("%s is not one of our programs", t.Name)
+	}
+	return o.build(ctx, filepath.Join(version+"-"+arch, t.Name), "-s -w -X main.version="+version, "GOOS=linux", "GOARCH="+arch)
+}
+
+// build keeps the program under .local/build, where go links it again only if
+// it is stale.
+func (o own) build(ctx context.Context, name, ldflags string, env ...string) (string, error) {
 	root, err := Root()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(root, ".local", "build")
-	out := filepath.Join(dir, program)
+	out := filepath.Join(root, ".local", "build", name)
 	// Linking on the same file system lets go replace the program by a rename,
 	// which is safe while another process runs it.
-	env := []string{"CGO_ENABLED=0", "GOTMPDIR=" + dir, lazyCollector}
+	env = append(env, "CGO_ENABLED=0", "GOTMPDIR="+filepath.Dir(out), lazyCollector)
 	return out, locked(out+".lock", func() error {
-		return run(ctx, root, env, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", out, "./"+string(o))
+		if _, err := os.Stat(out); err != nil {
+			fmt.Fprintf(os.Stderr, "Building %s...\n", name)
+		}
+		return run(ctx, root, env, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags="+ldflags, "-o", out, "./"+string(o))
 	})
 }

@@ -48,6 +48,15 @@ func Path(ctx context.Context, t Tool) (string, error) {
 	return path, nil
 }
 
+// Run runs the tool to its end, and returns its output in the error if it fails.
+func Run(ctx context.Context, t Tool, env []string, args ...string) error {
+	path, err := Path(ctx, t)
+	if err != nil {
+		return err
+	}
+	return run(ctx, "", env, path, args...)
+}
+
 // Root returns the checkout that holds the working directory.
 func Root() (string, error) {
 	dir, err := os.Getwd()
