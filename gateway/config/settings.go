@@ -51,11 +51,6 @@ func Load(path string) (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config file (--config names it): %w", err)
 	}
-	return Read(path, data)
-}
-
-// Read is Load for a file whose contents are at hand.
-func Read(path string, data []byte) (*Settings, error) {
 	c, err := Parse(data)
 	var s *Settings
 	if err == nil {

@@ -21,6 +21,8 @@ type Error struct {
 	Status int `json:"-"`
 	// RetryAfter is when trying again may help. Zero says nothing.
 	RetryAfter time.Duration `json:"-"`
+	// Upstream marks an error whose code and message are the upstream's words.
+	Upstream bool `json:"-"`
 
 	Message string `json:"message"`
 	Type    string `json:"type"`

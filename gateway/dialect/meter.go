@@ -28,9 +28,8 @@ type Meter struct {
 // Reading is what a reply has shown so far.
 type Reading struct {
 	Usage price.Usage
-	// HasInput is whether Usage has the vendor's count of input, and Complete
-	// whether it has its last word on output too.
-	HasInput, Complete bool
+	// Complete is whether Usage is the vendor's last word.
+	Complete bool
 	// Generated is the number of bytes of output that were seen.
 	Generated int64
 	// Refused is a stream that held an error and no reply.
@@ -96,7 +95,6 @@ func (m *Meter) Reading() Reading {
 	c, d := &m.counts, m.request.Dialect
 	r := Reading{
 		Usage:     m.apart,
-		HasInput:  c.hasInput,
 		Complete:  m.final && c.hasInput && (c.hasOutput || d.limitField == ""),
 		Generated: m.generated,
 		Refused:   m.failed && !m.served,

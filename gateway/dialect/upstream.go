@@ -47,6 +47,7 @@ func UpstreamError(status int, body []byte) *Error {
 		message = fmt.Sprintf("the model's server refused the call (HTTP %d)", status)
 	}
 	e := NewError(status, CodeUpstreamError, message)
+	e.Upstream = true
 	if code := strings.Trim(string(fault.Code), `"`); code != "null" && word.MatchString(code) {
 		e.Code = code
 	}

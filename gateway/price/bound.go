@@ -60,7 +60,7 @@ func (m *Model) Bound(d *Demand) (Bound, error) {
 	b := Bound{InputTokens: product(input, passes)}
 	for _, dep := range m.deployments {
 		if lack := dep.lacks(d); lack != "" {
-			err = fmt.Errorf("model %q %w for %s", m.Name, ErrUnpriced, lack)
+			err = fmt.Errorf("%w for %s", ErrUnpriced, lack)
 		}
 		in, out := dep.dearest(d, b.InputTokens)
 		perToken := out.Times(product(d.Choices, passes))

@@ -19,6 +19,12 @@ type Watcher interface {
 	Watch() error
 }
 
+// WatcherFunc is a function as a Watcher.
+type WatcherFunc func() error
+
+// Watch implements Watcher.
+func (f WatcherFunc) Watch() error { return f() }
+
 type conn struct {
 	socket    patient
 	reader    *bufio.Reader

@@ -35,6 +35,7 @@ type Exchange struct {
 // Start begins a request for a path below the client's root.
 func (x *Exchange) Start(c *Client, method string, path ...string) {
 	x.client, x.reusable = c, false
+	x.Header.Reset()
 	x.head = append(append(append(x.head[:0], method...), ' '), c.prefix...)
 	for _, part := range path {
 		x.head = append(x.head, part...)

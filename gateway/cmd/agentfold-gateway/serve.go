@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/agentfold/agentfold/gateway/config"
+	"github.com/agentfold/agentfold/gateway/server"
+)
+
+// memoryLimit makes the collector prompt about the buffers of large requests,
+// which it would otherwise let double. GOMEMLIMIT overrides it.
+const memoryLimit = 280 << 20
+
+type serveCommand struct {
+	configFlag
+	Drain    time.Duration `default:"10m" help:"How long calls in flight may take to finish at shutdown."`
+	LogLevel slog.Level    `default:"info" help:"The least level to log: info has a line for every call; warn and error do not."`
+}
+
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryLimit)
+	}
+	output := newBatchWriter(os.Stderr)
+	defer output.flush()
+	log := slog.New(slog.NewJSONHandler(output, &slog.HandlerOptions{Level: c.LogLevel}))
+
+	watcher := watchConfig(c.Config)
+	settings, err := config.Load(c.Config)
+	if err != nil {
+		return err
+	}
+	public, err := listen("listen", settings.Listen)
+	if err != nil {
+		return err
+	}
+	defer public.Close()
+	admin, err := listen("adminListen", settings.AdminListen)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	store, err := openLedger(settings.Ledger, log)
+	if err != nil {
+		return fmt.Errorf("ledger: %w", err)
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+
+	gateway, err := server.New(ctx, server.Options{Settings: settings, Ledger: store, Log: log})
+	if err != nil {
+		return err
+	}
+	extend(gateway)
+	go watcher.reload(ctx, gateway)
+	return gateway.Serve(ctx, public, admin, c.Drain)
+}
+
+func listen(field, address string) (net.Listener, error) {
+	l, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w: stop what is using that port, or set %[1]s to another address", field, err)
+	}
+	return l, nil
+}

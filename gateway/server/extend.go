@@ -1,0 +1,63 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/valyala/fasthttp"
+)
+
+// TokenVerifier says why a token may not spend the gateway's own account, if it
+// may not. The caller is shown the error: as it is if it is a *dialect.Error,
+// and else in a 401.
+type TokenVerifier func(ctx context.Context, token string) error
+
+// AcceptTokens has verify judge each credential that is no key and looks like a
+// JWT, while the settings have acceptTokens. Call it before Serve.
+func (g *Gateway) AcceptTokens(verify TokenVerifier) { g.verifyToken = verify }
+
+// Mount adds a handler to the public listener, under an http.ServeMux pattern.
+// The gateway's own routes come first. The handler checks credentials itself,
+// gets a request without its body, and writes a small reply, which is sent when
+// it returns. Call Mount before Serve.
+func (g *Gateway) Mount(pattern string, h http.Handler) { g.mounts.Handle(pattern, h) }
+
+// serveMounted reports whether a mounted handler took the request. fasthttp's
+// own adaptor would first read a body of any size into memory.
+func (g *Gateway) serveMounted(ctx *fasthttp.RequestCtx) bool {
+	r, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(ctx.Request.Header.Header())))
+	if err != nil {
+		return false
+	}
+	if _, pattern := g.mounts.Handler(r); pattern == "" {
+		return false
+	}
+	r.Body, r.RemoteAddr = http.NoBody, ctx.RemoteAddr().String()
+	if length := declaredLength(&ctx.Request.Header); length > 0 {
+		r.ContentLength = int64(length)
+		r.Header.Set("Content-Length", strconv.Itoa(length))
+	}
+	limited, cancel := context.WithTimeout(context.Background(), g.timeouts.Stall)
+	defer cancel()
+
+	reply := &mountedReply{RequestCtx: ctx, header: http.Header{}}
+	g.mounts.ServeHTTP(reply, r.WithContext(limited))
+	for name, values := range reply.header {
+		for _, value := range values {
+			ctx.Response.Header.Add(name, value)
+		}
+	}
+	return true
+}
+
+// mountedReply is an http.ResponseWriter.
+type mountedReply struct {
+	*fasthttp.RequestCtx
+	header http.Header
+}
+
+func (r *mountedReply) Header() http.Header    { return r.header }
+func (r *mountedReply) WriteHeader(status int) { r.SetStatusCode(status) }

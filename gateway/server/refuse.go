@@ -1,0 +1,128 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/agentfold/agentfold/gateway/dialect"
+	"github.com/agentfold/agentfold/gateway/ledger"
+)
+
+// statusCallerLeft is nginx's, and is seen only in logs.
+const statusCallerLeft = 499
+
+// The errors that are the same for every call. Nothing may change them.
+var (
+	errNoKey = dialect.NewError(http.StatusUnauthorized, "missing_api_key",
+		"the call has no key: send it as `Authorization: Bearer <key>` or `x-api-key: <key>`")
+	errWrongKey = dialect.NewError(http.StatusUnauthorized, "invalid_api_key",
+		"the key is not known to this gateway: check that it is current, and that this gateway serves its tenant")
+	errNoPayer = dialect.NewError(http.StatusForbidden, string(ledger.AccountClosed),
+		"no open account pays for this key: its tenant is gone, or has not agreed to be served by this gateway")
+	errNoRoute = dialect.NewError(http.StatusNotFound, "route_not_allowed",
+		"this gateway serves only routes that it can meter: /v1/chat/completions, /v1/completions, /v1/embeddings, "+
+			"/v1/responses, /v1/messages, /v1/messages/count_tokens, /v1/models and /v1/usage")
+	errTooLarge = dialect.NewError(http.StatusRequestEntityTooLarge, "request_too_large",
+		fmt.Sprintf("the body is larger than %d MiB: send less, or refer to files by URL", MaxBody>>20))
+	errIncompleteBody = dialect.NewError(http.StatusRequestTimeout, "incomplete_body",
+		"the body stopped, or came too slowly, before its end: send it again")
+	errCallerLeft = dialect.NewError(statusCallerLeft, "caller_left", "the connection was closed before the reply")
+	errInternal   = dialect.NewError(http.StatusInternalServerError, "internal_error",
+		"the gateway failed: its log has the cause, under this request's id")
+	errUnreachable = dialect.NewError(http.StatusBadGateway, "upstream_unavailable",
+		"the model's server cannot be reached, and nothing was charged: try again")
+	errBroken = dialect.NewError(http.StatusBadGateway, "upstream_broken",
+		"the model's server broke off its reply: try again")
+	errTimeout = dialect.NewError(http.StatusGatewayTimeout, "upstream_timeout",
+		"the model's server stayed silent for longer than upstream.timeout: stream long replies")
+	errLedger     = unavailable("ledger_unavailable", "the budget ledger is unavailable, so no call is forwarded: try again")
+	errOverloaded = unavailable("overloaded", "too many large requests are in flight: try again")
+	errShutdown   = unavailable("shutting_down", "the gateway shut down before the reply ended: try again")
+)
+
+func unavailable(code, message string) *dialect.Error {
+	e := dialect.NewError(http.StatusServiceUnavailable, code, message)
+	e.RetryAfter = time.Second
+	return e
+}
+
+func modelError(status int, code string, name []byte, complaint string) *dialect.Error {
+	e := dialect.NewError(status, code, fmt.Sprintf("model %.256q %s", name, complaint))
+	e.Param = "model"
+	return e
+}
+
+func errNoModel(name []byte) *dialect.Error {
+	return modelError(http.StatusNotFound, "model_not_found", name, "is not served here: GET /v1/models lists those that are")
+}
+
+// ledgerError puts the ledger's answer in the caller's terms. Nil stays nil.
+func ledgerError(err error) *dialect.Error {
+	if err == nil {
+		return nil
+	}
+	refusal, refused := errors.AsType[*ledger.Refusal](err)
+	switch {
+	case errors.Is(err, ledger.ErrUnknownKey):
+		return errWrongKey
+	case errors.Is(err, ledger.ErrNoPayer), refused && refusal.Reason == ledger.AccountClosed:
+		return errNoPayer
+	case !refused:
+		return errLedger
+	}
+	var e *dialect.Error
+	if refusal.Reason == ledger.BudgetExceeded {
+		e = dialect.NewError(http.StatusPaymentRequired, string(refusal.Reason),
+			refusal.Error()+": ask for less, or have the tenant's budgetUSD raised")
+	} else {
+		e = dialect.NewError(http.StatusTooManyRequests, string(refusal.Reason), refusal.Error()+": try again")
+		e.RetryAfter = max(refusal.RetryAfter, time.Millisecond)
+	}
+	e.Dimension = "tenant"
+	return e
+}
+
+// refuse answers with an error, in the shape of the API that was called.
+func (c *call) refuse(e *dialect.Error) {
+	c.failure, c.relaying = e, false
+	c.setRequestID()
+	writeError(&c.ctx.Response, c.errors, e, string(c.id))
+}
+
+func writeError(to *fasthttp.Response, shape dialect.ErrorShape, e *dialect.Error, requestID string) {
+	to.SetStatusCode(e.Status)
+	to.Header.SetContentType("application/json")
+	if e.RetryAfter > 0 {
+		roundedUp := func(unit time.Duration) string { return strconv.FormatInt(int64((e.RetryAfter+unit-1)/unit), 10) }
+		to.Header.Set("Retry-After", roundedUp(time.Second))
+		to.Header.Set("Retry-After-Ms", roundedUp(time.Millisecond))
+	}
+	if e.Status == http.StatusUnauthorized {
+		to.Header.Set("WWW-Authenticate", "Bearer")
+	}
+	to.SetBody(append(shape.AppendBody(nil, e, requestID), '\n'))
+}
+
+// setRequestID sets the header in which the caller's SDK looks for it.
+func (c *call) setRequestID() {
+	c.ctx.Response.Header.SetCanonical([]byte("X-Request-Id"), c.id)
+	if c.errors == dialect.AnthropicErrors {
+		c.ctx.Response.Header.SetCanonical([]byte("Request-Id"), c.id)
+	}
+}
+
+// refuseMalformed answers what fasthttp could not read as a request. Its error
+// can quote the request, key and all, so it is neither sent nor logged.
+func refuseMalformed(ctx *fasthttp.RequestCtx, err error) {
+	e := dialect.NewError(http.StatusBadRequest, "malformed_request", "the request is not HTTP/1.1, or stopped before its end")
+	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
+		e = dialect.NewError(http.StatusRequestHeaderFieldsTooLarge, "malformed_request",
+			fmt.Sprintf("the request's headers are larger than %d KiB", maxHeader>>10))
+	}
+	writeError(&ctx.Response, dialect.OpenAIErrors, e, "")
+}

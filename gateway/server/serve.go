@@ -1,0 +1,108 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	// maxHeader is also a buffer that every connection keeps.
+	maxHeader      = 12 << 10
+	maxConnections = 20_000
+	// idleTimeout is longer than clients' and ingress proxies' own, so that they
+	// close first and never send into a closing connection.
+	idleTimeout = 2 * time.Minute
+)
+
+// Serve answers callers on public, and probes and scrapes on admin, until ctx
+// ends. Then calls in flight get up to drain to finish, and the rest are cut and
+// settled. It closes both listeners.
+func (g *Gateway) Serve(ctx context.Context, public, admin net.Listener, drain time.Duration) error {
+	calls := &fasthttp.Server{
+		Handler:        g.route,
+		ErrorHandler:   refuseMalformed,
+		HeaderReceived: hideOversizedBody,
+		// The handler reads the body, once it knows the caller and has room.
+		StreamRequestBody:            true,
+		DisablePreParseMultipartForm: true,
+		ReadBufferSize:               maxHeader,
+		Concurrency:                  maxConnections,
+		ReadTimeout:                  g.timeouts.Stall,
+		WriteTimeout:                 g.timeouts.Stall,
+		IdleTimeout:                  idleTimeout,
+		CloseOnShutdown:              true,
+		NoDefaultServerHeader:        true,
+		// It would log every caller that leaves, and quote malformed requests.
+		Logger: log.New(io.Discard, "", 0),
+	}
+	probes := &http.Server{Handler: g.adminHandler(), ReadHeaderTimeout: g.timeouts.Stall, IdleTimeout: idleTimeout}
+
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	failed := make(chan error, 2)
+	running.Go(func() { g.refreshPrices(background) })
+	running.Go(func() { failed <- calls.Serve(public) })
+	running.Go(func() { failed <- probes.Serve(admin) })
+	g.log.Info("listening", "address", public.Addr().String(), "adminAddress", admin.Addr().String())
+
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	g.log.Info("shutting down", "connections", calls.GetOpenConnectionsCount())
+	g.draining.Store(true)
+	cut := time.AfterFunc(drain, func() { g.cut.Store(true) })
+	defer cut.Stop()
+	// A cut call may still be stuck writing to a caller that does not read.
+	last, cancel := context.WithTimeout(background, drain+2*g.timeouts.Stall)
+	defer cancel()
+	err = errors.Join(err, calls.ShutdownWithContext(last))
+
+	stop()
+	// fasthttp closes only a listener that it has begun to serve.
+	public.Close()
+	probes.Close()
+	running.Wait()
+	return err
+}
+
+func (g *Gateway) adminHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(g.metrics.registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := g.ready(r.Context()); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return mux
+}
+
+func (g *Gateway) ready(ctx context.Context) error {
+	switch {
+	case g.draining.Load():
+		return errors.New("shutting down")
+	case g.started.Load():
+		return nil
+	case !g.prices.view.Load().reached:
+		return errors.New("waiting for the upstream; the log says why")
+	}
+	if err := g.ledger.Ping(ctx); err != nil {
+		return fmt.Errorf("waiting for the ledger: %w", err)
+	}
+	g.started.Store(true)
+	return nil
+}
