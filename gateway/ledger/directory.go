@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 )
 
 var (
@@ -28,6 +29,19 @@ type Gateway struct {
 	Payer string    `json:"payer,omitempty"`
 }
 
+// Validate says why the record cannot be stored, if it cannot.
+func (g Gateway) Validate() error {
+	for _, id := range append([]string{g.Name}, g.Accounts...) {
+		if err := CheckID(id); err != nil {
+			return err
+		}
+	}
+	if g.Payer != "" && !slices.Contains(g.Accounts, g.Payer) {
+		return fmt.Errorf("the gateway's key charges %q, which is not among the accounts that it serves", g.Payer)
+	}
+	return nil
+}
+
 // Caller is who pays for a call, and where the call came from.
 type Caller struct {
 	Account   *Account
@@ -41,9 +55,8 @@ type Directory struct {
 	callers  map[KeyHash]Caller
 	own      Caller
 
-	// missing is an account that is served here but that the store lacks.
-	missing   string
-	ownIsLost bool
+	// Whether the store lacks any account that is served here, and the payer.
+	anyIsLost, ownIsLost bool
 }
 
 // NewDirectory indexes those of accounts that g serves.
@@ -52,7 +65,7 @@ func NewDirectory(g Gateway, accounts map[string]*Account) *Directory {
 	for _, id := range g.Accounts {
 		a := accounts[id]
 		if a == nil {
-			d.missing = id
+			d.anyIsLost = true
 			d.ownIsLost = d.ownIsLost || id == g.Payer
 			continue
 		}
@@ -96,7 +109,7 @@ func (d *Directory) Identify(key []byte) (Caller, error) {
 		return c, nil
 	case known:
 		return d.Own()
-	case d.missing != "":
+	case d.anyIsLost:
 		return Caller{}, fmt.Errorf("%w: it lacks an account that is served here", ErrUnavailable)
 	}
 	return Caller{}, ErrUnknownKey

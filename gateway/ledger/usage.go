@@ -23,6 +23,10 @@ type Usage struct {
 	Held     money.Amount
 	InFlight int64
 
+	// Exhausted is whether nothing is left of the budget, or so little that the
+	// last call was refused for want of it.
+	Exhausted bool
+
 	// Rows and Credits are those of the days asked for, oldest first.
 	Rows    []Row
 	Credits []Credit
@@ -36,6 +40,13 @@ func NewUsage(a Account, now time.Time, today Day, days Range) (Usage, Range) {
 		days = u.Period
 	}
 	return u, Range{max(days.From, today-Retention), min(days.To, today+1)}
+}
+
+// SetSpent sets Spent and Exhausted. Short is what was left when the last call
+// was refused with BudgetExceeded, or zero if that call was admitted.
+func (u *Usage) SetSpent(spent, short money.Amount) {
+	u.Spent = spent
+	u.Exhausted = u.Account.Budget != nil && *u.Account.Budget-spent <= max(short, 0)
 }
 
 // Sort puts the rows and credits in their order.

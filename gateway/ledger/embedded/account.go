@@ -16,6 +16,9 @@ type account struct {
 	inFlight int64
 	bucket   bucket
 
+	// short is what was left when the last call was refused for want of more.
+	short money.Amount
+
 	// changed, rows and credits are what the next checkpoint has to store.
 	changed bool
 	rows    map[rowKey]ledger.Tally

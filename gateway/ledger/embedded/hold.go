@@ -81,7 +81,7 @@ func (a *account) admit(r *ledger.Request, now time.Time) (int64, *ledger.Refusa
 	case s.Closed:
 		reason = ledger.AccountClosed
 	case s.Budget != nil && cost > min(left, ledger.MaxCall):
-		reason = ledger.BudgetExceeded
+		reason, a.short = ledger.BudgetExceeded, left
 	case wait > 0:
 		reason = ledger.RateLimited
 	case s.MaxConcurrent > 0 && a.inFlight >= int64(s.MaxConcurrent):
@@ -89,6 +89,7 @@ func (a *account) admit(r *ledger.Request, now time.Time) (int64, *ledger.Refusa
 	case s.Budget != nil && cost > left-a.held:
 		reason = ledger.BudgetReserved
 	default:
+		a.short = 0
 		return output, nil
 	}
 	return 0, ledger.NewRefusal(reason, left, cost, wait)

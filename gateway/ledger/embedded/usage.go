@@ -24,7 +24,8 @@ func (l *Ledger) Usage(_ context.Context, id string, days ledger.Range) (ledger.
 	now := l.now()
 	a.Balance.advance(ledger.DayOf(now))
 	u, days := ledger.NewUsage(a.Settings, now, a.Balance.Day, days)
-	u.Spent, u.Held, u.InFlight = *a.Balance.of(a.Settings.Period), a.held, a.inFlight
+	u.SetSpent(*a.Balance.of(a.Settings.Period), a.short)
+	u.Held, u.InFlight = a.held, a.inFlight
 	if days.From >= days.To {
 		return u, nil
 	}
