@@ -1,0 +1,51 @@
+# One set of flags, so that builds, tests, the linter and packages share a cache.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+RELEASE = go run ./package/cmd/release $(if $(REGISTRY),--registry='$(REGISTRY)') $(if $(VERSION),--version='$(VERSION)') \
+	$(if $(ARCH),--architectures='$(ARCH)') $(if $(CROSSPLANE_NAMESPACE),--crossplane-namespace='$(CROSSPLANE_NAMESPACE)')
+
+.PHONY: help demo build render generate tools lint test up down package push bench
+.NOTPARALLEL:
+
+help: ## List the commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
+
+demo: ## Render the examples, then spend a budget until it answers 402
+	@test -d .local/build || echo "Compiling for the first time, which takes a few minutes..." >&2
+	@go run ./test/demo
+
+build: ## Build the programs in bin/
+	go build -o bin/ $(if $(VERSION),-ldflags='-X main.version=$(VERSION)') ./gateway/cmd/... ./provider/cmd/... ./functions/*/cmd/*
+
+render: ## Validate and render: XR=file [REQUIRED=file] [OBSERVED=file]
+	@test -d .local/build || echo "Compiling for the first time, which takes a few minutes..." >&2
+	@go run ./test/render/cmd/render
+
+generate: ## Write the XRDs, CRDs and API reference from the Go types
+	go generate ./apis
+
+tools: ## Install the programs that the tests run
+	go run ./test/tools/install
+
+lint: ## Run the linters
+	go vet ./...
+	"$$(go run ./test/tools/install golangci-lint)" run
+
+test: tools lint ## Install what it needs, lint, and run every test
+	go test -count=1 ./...
+
+up: ## Start a local control plane with the packages installed
+	@go run ./test/controlplane/cmd/local up
+
+down: ## Stop it
+	@go run ./test/controlplane/cmd/local down
+
+package: ## Build images, xpkgs and the install bundle in dist/
+	$(RELEASE)
+
+push: ## Build and publish them: REGISTRY=host/path [VERSION=v0.1.0]
+	$(RELEASE) --push
+
+bench: ## Run every benchmark beside its peers
+	go run ./test/bench $(BENCH)
