@@ -42,8 +42,9 @@ const (
 	TenantKey       = "tenant-key"
 )
 
-// SecretKeyAPIKey is the entry of a key Secret that holds the key.
-const SecretKeyAPIKey = "key"
+// SecretKeyAPIKey is the entry of a key Secret that holds the key. It is named
+// after its variable, so that envFrom is all that a pod needs.
+const SecretKeyAPIKey = EnvModelAPIKey
 
 // Variables of agent pods.
 const (

@@ -19,7 +19,7 @@ import (
 const (
 	// nextEntry holds a rotation's new key until the ledger accepts it, so that
 	// no pod starts with a key that does not work yet.
-	nextEntry = "next-key"
+	nextEntry = "NEXT_" + names.SecretKeyAPIKey
 	// previousAnnotation holds the hash of the key that a rotation replaced.
 	previousAnnotation = "agentfold.dev/previous-key-sha256"
 )
