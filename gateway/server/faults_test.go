@@ -1,0 +1,217 @@
+package server_test
+
+import (
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/agentfold/agentfold/gateway/server"
+	"github.com/agentfold/agentfold/test/process"
+)
+
+// These are the ways in which a call can go wrong after it was admitted.
+
+var impatient = server.Timeouts{Grace: time.Millisecond}
+
+// expectEstimate checks that the one call so far was charged an estimate.
+func (r *rig) expectEstimate(leastTokens, mostTokens int64) {
+	r.Helper()
+	u := r.settled()
+	if tokens := u.ByModel["small"].OutputTokens; u.SpentUSD == 0 || u.EstimatedUSD != u.SpentUSD || tokens < leastTokens || tokens > mostTokens {
+		r.Errorf("usage = %+v, want an estimate with %d to %d output tokens", u, leastTokens, mostTokens)
+	}
+}
+
+func TestACallerThatLeavesPaysTheRealCostIfItComesSoon(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{timeouts: server.Timeouts{Grace: time.Minute}})
+	_, leave := r.stream("[[tokens=806&pause=100us]]", "")
+	leave()
+	r.expectSpent(r.billed())
+
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		for r.vendor.Tally().Calls < 2 {
+			time.Sleep(time.Millisecond)
+		}
+		cancel()
+	}()
+	if resp, err := r.open(ctx, "POST", "/v1/chat/completions", strings.NewReader(chatBody("[[delay=700ms]]", ""))); err == nil {
+		resp.Body.Close()
+	}
+	r.expectSpent(r.billed())
+}
+
+func TestACallerThatLeavesAStalledStreamPaysAnEstimate(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{timeouts: impatient, upstream: stalling(strings.Repeat(events(textChunk), 806), nil, "")})
+	_, leave := r.stream("hi", `,"max_tokens":10000`)
+	leave()
+	r.expectEstimate(806, 10000)
+}
+
+func TestACallerThatLeavesBeforeAWholeReplyPaysForTheLimit(t *testing.T) {
+	t.Parallel()
+	ctx, leave := context.WithCancel(t.Context())
+	r := start(t, setup{timeouts: impatient, upstream: func(_ http.ResponseWriter, req *http.Request) {
+		leave()
+		<-req.Context().Done()
+	}})
+	if resp, err := r.open(ctx, "POST", "/v1/chat/completions", strings.NewReader(chatBody("hi", `,"max_tokens":5000`))); err == nil {
+		resp.Body.Close()
+	}
+	r.expectEstimate(5000, 5000)
+}
+
+func TestACallerThatStopsReadingLosesItsSlot(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{
+		timeouts: server.Timeouts{Stall: 3 * time.Second, Grace: time.Millisecond},
+		upstream: func(w http.ResponseWriter, req *http.Request) {
+			for req.Context().Err() == nil {
+				answering(": "+strings.Repeat("x", 50_000)+"\n\n")(w, req)
+			}
+		},
+	})
+	r.stream("hi", `,"max_tokens":100`)
+	r.expectEstimate(100, 100)
+}
+
+func TestAReplyWithoutUsageIsEstimated(t *testing.T) {
+	t.Parallel()
+	for _, members := range []string{``, `,"stream":true`} {
+		r := start(t, setup{})
+		r.expect(r.chat("[[tokens=100&nousage]]", members), 200, "")
+		if r.expectEstimate(100, 1000); r.usage().SpentUSD < r.billed() {
+			t.Errorf("the estimate is under the vendor's bill of %s", r.billed())
+		}
+	}
+}
+
+func TestZeroUsageIsNoEstimate(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{upstream: answering(`{"choices":[],"usage":{"prompt_tokens":0,"completion_tokens":0}}`)})
+	r.expect(r.chat("hi", ""), 200, "")
+	r.expectSpent(0)
+}
+
+func TestAnUpstreamRefusalIsNotCharged(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{caps: `budgetUSD: "1", maxConcurrent: 1`})
+	for upstream, want := range map[int]int{400: 400, 404: 404, 429: 429, 500: 500, 529: 529, 401: 502, 402: 502, 307: 502} {
+		r.expect(r.chat(fmt.Sprintf("[[status=%d]]", upstream), `,"stream":true`), want, "upstream_error")
+	}
+	r.expectSpent(0)
+}
+
+func TestAnUpstreamThatIsDownIsNotCharged(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{})
+	r.upstreamURL = "http://" + must(process.FreeAddress())
+	if err := r.gateway.Reload(t.Context(), r.load); err != nil {
+		t.Fatal(err)
+	}
+	r.expect(r.chat("hi", ""), 502, "upstream_unavailable")
+	r.expectSpent(0)
+}
+
+func TestAStreamThatHoldsOnlyAnErrorIsNotCharged(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{upstream: answering(events(`{"error":{"message":"cannot reach http://10.0.0.7"}}`))})
+	if got := r.chat("hi", `,"stream":true`).body; !strings.Contains(got, `"code":"upstream_error"`) || strings.Contains(got, "10.0.0.7") {
+		t.Errorf("the stream is %s", got)
+	}
+	r.expectSpent(0)
+}
+
+func TestASilentUpstreamTimesOut(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{timeout: "1s", upstream: stalling("", nil, "")})
+	r.expect(r.chat("hi", `,"max_tokens":50`), 504, "upstream_timeout")
+	r.expectEstimate(50, 50)
+}
+
+func TestABrokenReplyIsAnErrorAndIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int64
+	r := start(t, setup{upstream: func(w http.ResponseWriter, req *http.Request) {
+		switch calls.Add(1) {
+		case 1:
+			answering(usageChunk)(w, req)
+			return
+		case 3:
+			answering(events(textChunk))(w, req)
+			w.(http.Flusher).Flush()
+		}
+		panic(http.ErrAbortHandler)
+	}})
+	r.expect(r.chat("hi", ""), 200, "")
+	r.expect(r.chat("hi", ""), 502, "upstream_broken")
+	if got := r.chat("hi", `,"stream":true`).body; !strings.Contains(got, "hello") || !strings.Contains(got, "upstream_broken") {
+		t.Errorf("the stream is %s", got)
+	}
+	if u := r.settled(); calls.Load() != 3 || u.ByModel["small"].Calls != 3 || u.EstimatedUSD != u.SpentUSD-chunksCost {
+		t.Errorf("after %d calls the usage is %+v", calls.Load(), u)
+	}
+}
+
+func TestAStreamThatStaysOpenAfterItsLastEventEnds(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{upstream: stalling(events(textChunk, usageChunk, "[DONE]"), nil, "")})
+	if got := r.chat("hi", `,"stream":true`).body; got != events(textChunk, "[DONE]") {
+		t.Errorf("the stream is %q", got)
+	}
+	r.expectSpent(chunksCost)
+}
+
+func TestACompressedStreamIsMetered(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{upstream: func(w http.ResponseWriter, req *http.Request) {
+		if got := req.Header.Get("Accept-Encoding"); got != "identity" {
+			t.Errorf("Accept-Encoding = %q", got)
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		w.Header().Set("Content-Encoding", "gzip")
+		z := gzip.NewWriter(w)
+		defer z.Close()
+		for _, data := range []string{textChunk, usageChunk, "[DONE]"} {
+			io.WriteString(z, events(data))
+			z.Flush()
+			w.(http.Flusher).Flush()
+		}
+	}})
+	if got := r.chat("hi", `,"stream":true`).body; got != events(textChunk, "[DONE]") {
+		t.Errorf("the stream is %q", got)
+	}
+	r.expectSpent(chunksCost)
+}
+
+func TestLongRepliesPassUnchangedAndAreMetered(t *testing.T) {
+	t.Parallel()
+	vectors := strings.Repeat("0.123456,", 300_000)
+	for name, c := range map[string]struct{ path, request, reply string }{
+		"embeddings": {"/embeddings", `{"model":"small","input":"hi"}`,
+			`{"data":[{"embedding":[` + vectors + `1]}],"usage":{"prompt_tokens":50,"total_tokens":50}}`},
+		"one long event": {"/responses", `{"model":"small","input":"hi","stream":true}`,
+			events(`{"type":"response.completed","response":{"x":"` + vectors + `","usage":{"input_tokens":10,"output_tokens":20}}}`)},
+	} {
+		for _, sized := range []bool{false, true} {
+			r := start(t, setup{upstream: func(w http.ResponseWriter, req *http.Request) {
+				if sized {
+					w.Header().Set("Content-Length", fmt.Sprint(len(c.reply)))
+				}
+				answering(c.reply)(w, req)
+			}})
+			if got := r.post(c.path, c.request); got.body != c.reply {
+				t.Errorf("%s: got %d bytes of %d", name, len(got.body), len(c.reply))
+			}
+			r.expectSpent(50 * micro)
+		}
+	}
+}
