@@ -78,29 +78,40 @@ func BundleArgs(build release.Build) []string {
 // WaitHealthy waits until the release's packages are active and healthy, its
 // APIs are served and the ledger is up.
 func (p *Plane) WaitHealthy(ctx context.Context, build release.Build) error {
-	return process.Poll(ctx, func(ctx context.Context) error {
-		err := errors.Join(
-			p.packageHealthy(ctx, &packagesv1.Provider{}, build.InstalledName(apis.Provider), build.Reference(apis.Provider)),
-			p.packageHealthy(ctx, &packagesv1.Function{}, build.InstalledName(apis.FunctionTenant), build.Reference(apis.FunctionTenant)),
-			p.packageHealthy(ctx, &packagesv1.Function{}, build.InstalledName(apis.FunctionLanguageCluster), build.Reference(apis.FunctionLanguageCluster)),
-			p.packageHealthy(ctx, &packagesv1.Configuration{}, ConfigurationName, build.Reference(apis.Configuration)),
-			p.componentReady(ctx, Valkey),
-		)
-		if err != nil {
+	err := process.Poll(ctx, func(ctx context.Context) error { return p.healthy(ctx, build) })
+	if err != nil {
+		// Crossplane says why it cannot serve an XRD only in an event.
+		events, _ := p.Kubectl(context.WithoutCancel(ctx), "", "events", "--all-namespaces", "--types=Warning")
+		return fmt.Errorf("%w\n%s", err, events)
+	}
+	return nil
+}
+
+func (p *Plane) healthy(ctx context.Context, build release.Build) error {
+	pkg := func(o packagesv1.Package, name string) error {
+		return p.packageHealthy(ctx, o, build.InstalledName(name), build.Reference(name))
+	}
+	err := errors.Join(
+		pkg(&packagesv1.Provider{}, apis.Provider),
+		pkg(&packagesv1.Function{}, apis.FunctionTenant),
+		pkg(&packagesv1.Function{}, apis.FunctionLanguageCluster),
+		p.packageHealthy(ctx, &packagesv1.Configuration{}, ConfigurationName, build.Reference(apis.Configuration)),
+		p.componentReady(ctx, Valkey),
+	)
+	if err != nil {
+		return err
+	}
+	for _, api := range apis.All {
+		var xrd extensionsv1.CompositeResourceDefinition
+		if err := p.Client.Get(ctx, client.ObjectKey{Name: api.Name()}, &xrd); err != nil {
 			return err
 		}
-		for _, api := range apis.All {
-			var xrd extensionsv1.CompositeResourceDefinition
-			if err := p.Client.Get(ctx, client.ObjectKey{Name: api.Name()}, &xrd); err != nil {
-				return err
-			}
-			err = errors.Join(err, isTrue(api.Name(), xrd.Status.GetCondition(extensionsv1.TypeEstablished)))
-			if api.ClaimKind != "" {
-				err = errors.Join(err, isTrue(api.Name(), xrd.Status.GetCondition(extensionsv1.TypeOffered)))
-			}
+		err = errors.Join(err, isTrue(api.Name(), xrd.Status.GetCondition(extensionsv1.TypeEstablished)))
+		if api.ClaimKind != "" {
+			err = errors.Join(err, isTrue(api.Name(), xrd.Status.GetCondition(extensionsv1.TypeOffered)))
 		}
-		return err
-	})
+	}
+	return err
 }
 
 func (p *Plane) packageHealthy(ctx context.Context, pkg packagesv1.Package, name, reference string) error {
