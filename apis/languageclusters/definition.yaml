@@ -4696,8 +4696,8 @@ spec:
             SELinux users, roles and types
           rule: self.kind != 'LanguageClusterClaim' || !self.?spec.gateway.deployment.securityContext.hasValue()
             || [self.spec.gateway.deployment.securityContext].all(c, c.?runAsNonRoot.orValue(true)
-            && c.?runAsUser.orValue(1) != 0 && c.?seccompProfile.type.orValue('')
-            != 'Unconfined' && c.?appArmorProfile.type.orValue('') != 'Unconfined'
+            && c.?runAsUser.orValue(1) != 0 && c.?seccompProfile.type.orValue('unset')
+            != 'Unconfined' && c.?appArmorProfile.type.orValue('unset') != 'Unconfined'
             && !c.?windowsOptions.hostProcess.orValue(false) && !c.?seLinuxOptions.user.hasValue()
             && !c.?seLinuxOptions.role.hasValue() && c.?seLinuxOptions.type.orValue('container_t')
             in ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']

@@ -125,7 +125,7 @@ spec:
                 properties:
                   cacheReadUSDPerMillion:
                     description: Dollars per million input tokens read from the vendor's
-                      cache.
+                      cache. Defaults to the input price.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -134,7 +134,7 @@ spec:
                       rule: self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')
                   cacheWriteUSDPerMillion:
                     description: Dollars per million input tokens written to the vendor's
-                      cache.
+                      cache. Defaults to the input price.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -216,16 +216,16 @@ spec:
             - fieldPath: .endpoint
               message: is required for the providers openai-compatible, custom and
                 azure
-              rule: has(self.endpoint) || !(self.?provider.orValue('') in ['openai-compatible',
+              rule: has(self.endpoint) || !(self.?provider.orValue('unset') in ['openai-compatible',
                 'custom', 'azure'])
             - fieldPath: .apiVersion
               message: is required for the provider azure
-              rule: has(self.apiVersion) || self.?provider.orValue('') != 'azure'
+              rule: has(self.apiVersion) || self.?provider.orValue('unset') != 'azure'
             - fieldPath: .region
               message: is required for the provider bedrock
-              rule: has(self.region) || self.?provider.orValue('') != 'bedrock'
+              rule: has(self.region) || self.?provider.orValue('unset') != 'bedrock'
             - message: project and location are required for the provider vertex
-              rule: (has(self.project) && has(self.location)) || self.?provider.orValue('')
+              rule: (has(self.project) && has(self.location)) || self.?provider.orValue('unset')
                 != 'vertex'
           status:
             description: LanguageModelStatus is the observed state of a LanguageModel.

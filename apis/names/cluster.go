@@ -18,7 +18,9 @@ const AnnotationConfigHash = "langop.io/config-hash"
 // Objects in a LanguageCluster's namespace, besides those named Gateway.
 const (
 	// ClusterInfo is the ConfigMap that tells models, agents and tools about their cluster.
-	ClusterInfo     = "langop-cluster"
+	ClusterInfo = "langop-cluster"
+	// ClusterModels is the ConfigMap that tells models whether the gateway serves them.
+	ClusterModels   = "langop-models"
 	ClusterQuota    = "langop-quota"
 	ClusterDefaults = "langop-defaults"
 	AgentsPolicy    = "langop-agents"

@@ -26,7 +26,7 @@ type Progress struct {
 
 	// Why the phase is not Ready.
 	// +optional
-	Message string `json:"message"`
+	Message string `json:"message,omitempty"`
 }
 
 // Reference names another object in the same namespace.

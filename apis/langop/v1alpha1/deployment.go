@@ -17,12 +17,15 @@ type DeploymentSpec struct {
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
 
 	// Secrets for pulling the pod's images.
+	// +listType=map
+	// +listMapKey=name
 	// +optional
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
 
 	// Extra environment variables.
 	// +listType=map
 	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
 	// +optional
 	Env []corev1.EnvVar `json:"env,omitempty"`
 
@@ -47,6 +50,9 @@ type DeploymentSpec struct {
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
 	// How the pods spread over the topology.
+	// +listType=map
+	// +listMapKey=topologyKey
+	// +listMapKey=whenUnsatisfiable
 	// +optional
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
 
@@ -63,6 +69,7 @@ type DeploymentSpec struct {
 	// +listType=map
 	// +listMapKey=mountPath
 	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule="self.all(m, !(m.mountPath in ['/etc/litellm', '/etc/agent/persona']))",message="/etc/litellm and /etc/agent/persona are Agentfold's: mount elsewhere"
 	// +optional
 	VolumeMounts []corev1.VolumeMount `json:"volumeMounts,omitempty"`
 
@@ -70,6 +77,7 @@ type DeploymentSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule="self.all(v, !v.name.startsWith('agentfold-'))",message="names that start with agentfold- are Agentfold's: choose another"
 	// +optional
 	Volumes []corev1.Volume `json:"volumes,omitempty"`
 
@@ -85,7 +93,7 @@ type DeploymentSpec struct {
 // WorkloadSpec customises the Deployment of an agent or a tool.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.volumes) || self.volumes.all(v, has(v.configMap) || has(v.secret) || has(v.emptyDir) || has(v.projected) || has(v.downwardAPI) || has(v.persistentVolumeClaim) || has(v.ephemeral) || has(v.csi) || has(v.image))",fieldPath=".volumes",message="the restricted Pod Security profile allows only configMap, secret, emptyDir, projected, downwardAPI, persistentVolumeClaim, ephemeral, csi and image volumes"
-// +kubebuilder:validation:XValidation:rule="!has(self.securityContext) || [self.securityContext].all(c, c.?runAsNonRoot.orValue(true) && c.?runAsUser.orValue(1) != 0 && c.?seccompProfile.type.orValue('') != 'Unconfined' && c.?appArmorProfile.type.orValue('') != 'Unconfined' && !c.?windowsOptions.hostProcess.orValue(false) && !c.?seLinuxOptions.user.hasValue() && !c.?seLinuxOptions.role.hasValue() && c.?seLinuxOptions.type.orValue('container_t') in ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'])",fieldPath=".securityContext",message="the restricted Pod Security profile forbids running as root, Unconfined profiles, host processes and custom SELinux users, roles and types"
+// +kubebuilder:validation:XValidation:rule="!has(self.securityContext) || [self.securityContext].all(c, c.?runAsNonRoot.orValue(true) && c.?runAsUser.orValue(1) != 0 && c.?seccompProfile.type.orValue('unset') != 'Unconfined' && c.?appArmorProfile.type.orValue('unset') != 'Unconfined' && !c.?windowsOptions.hostProcess.orValue(false) && !c.?seLinuxOptions.user.hasValue() && !c.?seLinuxOptions.role.hasValue() && c.?seLinuxOptions.type.orValue('container_t') in ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'] && (!has(c.sysctls) || c.sysctls.all(s, s.name in ['kernel.shm_rmid_forced', 'net.ipv4.ip_local_port_range', 'net.ipv4.ip_local_reserved_ports', 'net.ipv4.ip_unprivileged_port_start', 'net.ipv4.ping_group_range', 'net.ipv4.tcp_fin_timeout', 'net.ipv4.tcp_keepalive_intvl', 'net.ipv4.tcp_keepalive_probes', 'net.ipv4.tcp_keepalive_time', 'net.ipv4.tcp_rmem', 'net.ipv4.tcp_syncookies', 'net.ipv4.tcp_wmem'])))",fieldPath=".securityContext",message="the restricted Pod Security profile forbids running as root, Unconfined profiles, host processes, unsafe sysctls and custom SELinux users, roles and types"
 type WorkloadSpec struct {
 	DeploymentSpec `json:",inline"`
 

@@ -25,10 +25,10 @@ type LanguageModel struct {
 // LanguageModelSpec says where a model is and what it costs.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.provider) != has(self.litellmProvider)",message="set exactly one of provider and litellmProvider"
-// +kubebuilder:validation:XValidation:rule="has(self.endpoint) || !(self.?provider.orValue('') in ['openai-compatible', 'custom', 'azure'])",fieldPath=".endpoint",message="is required for the providers openai-compatible, custom and azure"
-// +kubebuilder:validation:XValidation:rule="has(self.apiVersion) || self.?provider.orValue('') != 'azure'",fieldPath=".apiVersion",message="is required for the provider azure"
-// +kubebuilder:validation:XValidation:rule="has(self.region) || self.?provider.orValue('') != 'bedrock'",fieldPath=".region",message="is required for the provider bedrock"
-// +kubebuilder:validation:XValidation:rule="(has(self.project) && has(self.location)) || self.?provider.orValue('') != 'vertex'",message="project and location are required for the provider vertex"
+// +kubebuilder:validation:XValidation:rule="has(self.endpoint) || !(self.?provider.orValue('unset') in ['openai-compatible', 'custom', 'azure'])",fieldPath=".endpoint",message="is required for the providers openai-compatible, custom and azure"
+// +kubebuilder:validation:XValidation:rule="has(self.apiVersion) || self.?provider.orValue('unset') != 'azure'",fieldPath=".apiVersion",message="is required for the provider azure"
+// +kubebuilder:validation:XValidation:rule="has(self.region) || self.?provider.orValue('unset') != 'bedrock'",fieldPath=".region",message="is required for the provider bedrock"
+// +kubebuilder:validation:XValidation:rule="(has(self.project) && has(self.location)) || self.?provider.orValue('unset') != 'vertex'",message="project and location are required for the provider vertex"
 type LanguageModelSpec struct {
 	// The vendor's name for the model, which calls give as their model. Models of one name share its calls. With *, every model of the vendor is served as <metadata.name>/<model>.
 	// +kubebuilder:validation:MaxLength=256
@@ -141,11 +141,11 @@ type Prices struct {
 	// Dollars per million output tokens.
 	OutputUSDPerMillion Price `json:"outputUSDPerMillion"`
 
-	// Dollars per million input tokens read from the vendor's cache.
+	// Dollars per million input tokens read from the vendor's cache. Defaults to the input price.
 	// +optional
 	CacheReadUSDPerMillion Price `json:"cacheReadUSDPerMillion,omitempty"`
 
-	// Dollars per million input tokens written to the vendor's cache.
+	// Dollars per million input tokens written to the vendor's cache. Defaults to the input price.
 	// +optional
 	CacheWriteUSDPerMillion Price `json:"cacheWriteUSDPerMillion,omitempty"`
 }

@@ -58,7 +58,7 @@ type NetworkPeer struct {
 
 	// A block of addresses, such as 10.0.0.0/8.
 	// +kubebuilder:validation:MaxLength=43
-	// +kubebuilder:validation:XValidation:rule="isCIDR(self)",message="must be a CIDR block such as 10.0.0.0/8; write one address as 10.0.0.1/32"
+	// +kubebuilder:validation:XValidation:rule="isCIDR(self) && cidr(self) == cidr(self).masked()",message="must be a CIDR block with no host bits set, such as 10.0.0.0/8; write one address as 10.0.0.1/32"
 	// +optional
 	CIDR string `json:"cidr,omitempty"`
 

@@ -1,0 +1,18 @@
+# An agent at https://triage.agents.example.com. Its OpenAI or Anthropic SDK
+# finds the gateway and the key in the environment.
+apiVersion: langop.io/v1alpha1
+kind: LanguageAgent
+metadata:
+  name: triage
+  namespace: production-agents
+spec:
+  image: registry.example.com/triage:1.4.0
+  instructions: Label each new support ticket and draft a first reply.
+  models: [{name: sonnet}]
+  tools: [{name: tickets}]
+  persona: support
+  ingress:
+    enabled: true
+  deployment:
+    podLabels:
+      langop.io/group: data-pipeline

@@ -1,0 +1,515 @@
+---
+# The XR
+status:
+  capacity:
+    agentCount: 0
+    modelCount: 2
+    personaCount: 1
+    toolCount: 1
+    totalCPULimits: "0"
+    totalMemoryLimits: "0"
+  gatewayEndpoint: http://gateway.production-agents.svc.cluster.local:8000
+  gatewayReady: false
+  message: Waiting for the provider to write to the ledger.
+  models:
+  - claude-sonnet-4-5
+  - llama-3.3-70b
+  namespace: production-agents
+  phase: Pending
+  spentUSD: "0.00"
+---
+# Budget/production-agents.cluster.own
+apiVersion: platform.agentfold.dev/v1alpha1
+kind: Budget
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: production-agents.cluster.own
+spec:
+  forProvider: {}
+---
+# ConfigMap/production-agents/gateway-config
+apiVersion: v1
+data:
+  config.yaml: |
+    model_list:
+      - model_name: llama-3.3-70b
+        litellm_params:
+          model: openai/llama-3.3-70b
+          api_base: http://vllm.inference.svc.cluster.local:8000/v1
+          timeout: 120
+          max_retries: 0
+          rpm: 600
+          input_cost_per_token: 0.0000002
+          output_cost_per_token: 0.0000006
+          cache_read_input_token_cost: 0.0000002
+          cache_creation_input_token_cost: 0.0000002
+          api_key: unused
+          temperature: 0.2
+        model_info:
+          id: languagemodel:llama
+          max_input_tokens: 128000
+          max_output_tokens: 8192
+      - model_name: claude-sonnet-4-5
+        litellm_params:
+          model: anthropic/claude-sonnet-4-5
+          timeout: 300
+          max_retries: 0
+          api_key: os.environ/SECRET_62EFA0218C428DECA226
+        model_info:
+          id: languagemodel:sonnet
+    router_settings:
+      num_retries: 0
+      disable_cooldowns: true
+      optional_pre_call_checks:
+        - enforce_model_rate_limits
+    litellm_settings:
+      drop_params: true
+      telemetry: false
+      use_chat_completions_url_for_anthropic_messages: true
+    general_settings:
+      master_key: os.environ/LITELLM_MASTER_KEY
+      background_health_checks: false
+  gateway.yaml: |
+    adminListen: :9090
+    ledger:
+      caEnv: LEDGER_CA
+      gateway: production-agents
+      urlEnv: LEDGER_URL
+    listen: :8000
+    upstream:
+      keyEnv: LITELLM_MASTER_KEY
+      url: http://127.0.0.1:4000
+kind: ConfigMap
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: gateway-config
+  namespace: production-agents
+---
+# ConfigMap/production-agents/langop-cluster
+apiVersion: v1
+data:
+  notice.yaml: |
+    domain: agents.example.com
+    id: production-agents
+kind: ConfigMap
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: langop-cluster
+  namespace: production-agents
+---
+# ConfigMap/production-agents/langop-models
+apiVersion: v1
+data:
+  notice.yaml: |
+    {}
+kind: ConfigMap
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: langop-models
+  namespace: production-agents
+---
+# Consent/cluster.production-agents
+apiVersion: platform.agentfold.dev/v1alpha1
+kind: Consent
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: cluster.production-agents
+spec: {}
+---
+# Deployment/production-agents/gateway
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: gateway
+  namespace: production-agents
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: gateway
+      langop.io/kind: gateway
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+    type: RollingUpdate
+  template:
+    metadata:
+      annotations:
+        langop.io/config-hash: 024646171b47f528f7c4dd3898014f4f
+      labels:
+        app.kubernetes.io/name: gateway
+        langop.io/cluster: production-agents
+        langop.io/kind: gateway
+    spec:
+      automountServiceAccountToken: false
+      containers:
+      - args:
+        - serve
+        - --config
+        - /etc/agentfold/gateway.yaml
+        env:
+        - name: LITELLM_MASTER_KEY
+          valueFrom:
+            secretKeyRef:
+              key: secret
+              name: gateway-litellm-key
+        - name: LEDGER_URL
+          valueFrom:
+            secretKeyRef:
+              key: url
+              name: gateway-ledger
+        - name: LEDGER_CA
+          valueFrom:
+            secretKeyRef:
+              key: ca.crt
+              name: gateway-ledger
+              optional: true
+        image: registry.example/agentfold/agentfold-gateway:v0.1.0
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: 9090
+          periodSeconds: 20
+          timeoutSeconds: 5
+        name: gateway
+        ports:
+        - containerPort: 8000
+          name: http
+        - containerPort: 9090
+          name: metrics
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: 9090
+          periodSeconds: 2
+          timeoutSeconds: 5
+        resources:
+          limits:
+            cpu: 500m
+            memory: 384Mi
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        volumeMounts:
+        - mountPath: /etc/agentfold
+          name: agentfold-config
+          readOnly: true
+      - args:
+        - --config
+        - /etc/litellm/config.yaml
+        - --host
+        - 127.0.0.1
+        - --port
+        - "4000"
+        command:
+        - litellm
+        env:
+        - name: LITELLM_MASTER_KEY
+          valueFrom:
+            secretKeyRef:
+              key: secret
+              name: gateway-litellm-key
+        - name: LITELLM_LOCAL_MODEL_COST_MAP
+          value: "True"
+        - name: SECRET_62EFA0218C428DECA226
+          valueFrom:
+            secretKeyRef:
+              key: api-key
+              name: anthropic
+              optional: true
+        image: ghcr.io/berriai/litellm-non_root:v1.108.34
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 15
+        livenessProbe:
+          exec:
+            command:
+            - python
+            - -c
+            - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:4000/health/liveliness')
+          failureThreshold: 4
+          initialDelaySeconds: 120
+          periodSeconds: 30
+          timeoutSeconds: 20
+        name: litellm
+        resources:
+          limits:
+            cpu: "1"
+            memory: 1536Mi
+          requests:
+            cpu: 100m
+            memory: 512Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+        volumeMounts:
+        - mountPath: /etc/litellm
+          name: agentfold-config
+          readOnly: true
+      enableServiceLinks: false
+      securityContext:
+        fsGroup: 65534
+        runAsGroup: 65534
+        runAsNonRoot: true
+        runAsUser: 65534
+        seccompProfile:
+          type: RuntimeDefault
+      terminationGracePeriodSeconds: 630
+      volumes:
+      - configMap:
+          name: gateway-config
+        name: agentfold-config
+---
+# LedgerAccess/production-agents
+apiVersion: platform.agentfold.dev/v1alpha1
+kind: LedgerAccess
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: production-agents
+spec:
+  forProvider:
+    accounts:
+    - production-agents.cluster.own
+    keyAccount: production-agents.cluster.own
+---
+# NamespaceMembership/production-agents.cluster
+apiVersion: platform.agentfold.dev/v1alpha1
+kind: NamespaceMembership
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: production-agents.cluster
+spec:
+  forProvider:
+    createNamespace: true
+    namespace: production-agents
+    owner: production-agents
+    role: LanguageCluster
+---
+# NetworkPolicy/production-agents/gateway
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: gateway
+  namespace: production-agents
+spec:
+  egress:
+  - ports:
+    - port: 53
+      protocol: UDP
+    - port: 53
+      protocol: TCP
+    to:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: kube-system
+      podSelector:
+        matchLabels:
+          k8s-app: kube-dns
+  - ports:
+    - port: 6379
+      protocol: TCP
+    to:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: agentfold-system
+      podSelector:
+        matchLabels:
+          app.kubernetes.io/name: valkey
+  - ports:
+    - port: 8000
+      protocol: TCP
+    to:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: inference
+      podSelector:
+        matchLabels:
+          app: vllm
+  - ports:
+    - port: 443
+      protocol: TCP
+    to:
+    - ipBlock:
+        cidr: 0.0.0.0/0
+        except:
+        - 10.0.0.0/8
+        - 100.64.0.0/10
+        - 169.254.0.0/16
+        - 172.16.0.0/12
+        - 192.168.0.0/16
+    - ipBlock:
+        cidr: ::/0
+        except:
+        - fc00::/7
+        - fe80::/10
+  ingress:
+  - from:
+    - podSelector: {}
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: agentfold-system
+    ports:
+    - port: 8000
+      protocol: TCP
+  - from:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: monitoring
+    ports:
+    - port: 9090
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      langop.io/kind: gateway
+  policyTypes:
+  - Ingress
+  - Egress
+---
+# NetworkPolicy/production-agents/langop-agents
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: langop-agents
+  namespace: production-agents
+spec:
+  egress:
+  - ports:
+    - port: 8000
+      protocol: TCP
+    to:
+    - podSelector:
+        matchLabels:
+          langop.io/kind: gateway
+  - ports:
+    - port: 8080
+      protocol: TCP
+    to:
+    - podSelector:
+        matchLabels:
+          langop.io/kind: LanguageAgent
+  - to:
+    - podSelector:
+        matchLabels:
+          langop.io/kind: LanguageTool
+  - ports:
+    - port: 53
+      protocol: UDP
+    - port: 53
+      protocol: TCP
+    to:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: kube-system
+      podSelector:
+        matchLabels:
+          k8s-app: kube-dns
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          langop.io/kind: LanguageAgent
+    ports:
+    - port: 8080
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      langop.io/kind: LanguageAgent
+  policyTypes:
+  - Ingress
+  - Egress
+---
+# NetworkPolicy/production-agents/langop-tools
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: langop-tools
+  namespace: production-agents
+spec:
+  egress:
+  - ports:
+    - port: 53
+      protocol: UDP
+    - port: 53
+      protocol: TCP
+    to:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: kube-system
+      podSelector:
+        matchLabels:
+          k8s-app: kube-dns
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          langop.io/kind: LanguageAgent
+  podSelector:
+    matchLabels:
+      langop.io/kind: LanguageTool
+  policyTypes:
+  - Ingress
+  - Egress
+---
+# Secret/production-agents/gateway-key
+apiVersion: v1
+kind: Secret
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: gateway-key
+  namespace: production-agents
+---
+# Secret/production-agents/gateway-litellm-key
+apiVersion: v1
+kind: Secret
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: gateway-litellm-key
+  namespace: production-agents
+---
+# Service/production-agents/gateway
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    langop.io/cluster: production-agents
+  name: gateway
+  namespace: production-agents
+spec:
+  ports:
+  - name: http
+    port: 8000
+    targetPort: 8000
+  selector:
+    app.kubernetes.io/name: gateway
+    langop.io/kind: gateway
