@@ -15,6 +15,9 @@ import (
 	"github.com/agentfold/agentfold/apis"
 )
 
+// ErrNothing means that the input holds none of our objects.
+var ErrNothing = errors.New("there is nothing to render: the input has none of " + kindNames())
+
 // A job is one run of the CLI.
 type job struct {
 	// Manifest is what the user wrote, and composite what is rendered for it.
@@ -59,7 +62,7 @@ func plan(ctx context.Context, in Input) ([]job, error) {
 		}
 	}
 	if len(jobs) == 0 && len(faults) == 0 {
-		return nil, fmt.Errorf("there is nothing to render: the input has none of %s", kindNames())
+		return nil, ErrNothing
 	}
 	for i := range jobs {
 		j := &jobs[i]

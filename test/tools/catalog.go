@@ -23,6 +23,7 @@ var (
 	Traefik               = Tool{"traefik", conda{"traefik=3.7.1"}}
 	GolangciLint          = Tool{"golangci-lint", conda{"golangci-lint=2.12.2"}}
 	Actionlint            = Tool{"actionlint", conda{"actionlint=1.7.12"}}
+	Yq                    = Tool{"yq", conda{"go-yq=4.53.2"}}
 	Promtool              = Tool{"promtool", conda{"prometheus=2.34.0"}}
 	Nginx                 = Tool{"nginx", conda{"nginx=1.31.1"}}
 	Wrk                   = Tool{"wrk", conda{"wrk=4.2.0"}}
@@ -39,8 +40,9 @@ var (
 
 // Programs from elsewhere.
 var (
-	Portkey  = Tool{"gateway", npm("@portkey-ai/gateway@1.15.2")}
-	Chromium = Tool{"chromium", debian("chromium")}
+	GoTemplating = Tool{"function-go-templating", function("github.com/crossplane-contrib/function-go-templating@v0.13.3")}
+	Portkey      = Tool{"gateway", npm("@portkey-ai/gateway@1.15.2")}
+	Chromium     = Tool{"chromium", debian("chromium")}
 )
 
 // Our own programs, built from the checkout as it is now.
@@ -53,8 +55,8 @@ var (
 
 // Downloaded lists what the tests need and the network supplies.
 var Downloaded = []Tool{
-	GolangciLint, LiteLLM, Valkey, Etcd, KubeAPIServer, OAuth2Proxy, Traefik, Actionlint, Promtool, Chromium,
+	GolangciLint, LiteLLM, Valkey, Etcd, KubeAPIServer, OAuth2Proxy, Traefik, Actionlint, Promtool, Yq, Chromium,
 }
 
 // Compiled lists what the tests need and Go builds.
-var Compiled = []Tool{CrossplaneCore, CrossplaneCLI, Dex}
+var Compiled = []Tool{CrossplaneCore, CrossplaneCLI, Dex, GoTemplating}

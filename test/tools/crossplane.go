@@ -1,13 +1,10 @@
 package tools
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 )
 
@@ -50,30 +47,15 @@ func CrossplaneSource(ctx context.Context) (string, error) {
 // health ports bind to loopback. Crossplane is written for a pod, so it binds
 // them on every interface and has no flag for the address.
 func listenOnLoopback(ctx context.Context, module, dir string) ([]string, error) {
-	download := exec.CommandContext(ctx, "go", "mod", "download", "-json", crossplaneModule)
-	download.Dir, download.Env, download.Stderr = module, append(os.Environ(), moduleEnv()...), os.Stderr
-	out, err := download.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", download, err, out)
-	}
-	var downloaded struct{ Dir, Version string }
-	if err := json.Unmarshal(out, &downloaded); err != nil {
-		return nil, err
-	}
-	if downloaded.Version != CrossplaneVersion {
-		return nil, fmt.Errorf("go.mod pins Crossplane %s: set CrossplaneVersion to that", downloaded.Version)
-	}
-
 	source, pins := filepath.Join(dir, "source"), filepath.Join(dir, "pins")
-	if err := errors.Join(os.CopyFS(source, os.DirFS(downloaded.Dir)), os.CopyFS(pins, os.DirFS(module))); err != nil {
+	version, err := copyModule(ctx, module, moduleEnv(), crossplaneModule, source)
+	if err := errors.Join(err, os.CopyFS(pins, os.DirFS(module))); err != nil {
 		return nil, err
 	}
-	file := filepath.Join(source, "cmd", "crossplane", "core", "core.go")
-	code, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
+	if version != CrossplaneVersion {
+		return nil, fmt.Errorf("go.mod pins Crossplane %s: set CrossplaneVersion to that", version)
 	}
-	if err := os.WriteFile(file, bytes.ReplaceAll(code, []byte(`":%d"`), []byte(`"127.0.0.1:%d"`)), 0o600); err != nil {
+	if err := patch(filepath.Join(source, "cmd", "crossplane", "core", "core.go"), `":%d"`, `"127.0.0.1:%d"`); err != nil {
 		return nil, err
 	}
 	err = run(ctx, pins, moduleEnv(), "go", "mod", "edit", "-replace", crossplaneModule+"="+source)

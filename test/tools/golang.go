@@ -2,10 +2,13 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
+	"strings"
 )
 
 // toolchain builds the pinned modules, which need a newer Go than ours. The go
@@ -59,6 +62,37 @@ func (g goProgram) provide(ctx context.Context, program string) (string, error) 
 // moduleEnv overrides the caller's flags, so that every caller fills one build cache.
 func moduleEnv() []string {
 	return []string{"CGO_ENABLED=0", "GOTOOLCHAIN=" + toolchain, "GOFLAGS=-buildvcs=false -trimpath", lazyCollector}
+}
+
+// copyModule makes a writable copy of a module, and returns its version.
+func copyModule(ctx context.Context, dir string, env []string, module, to string) (string, error) {
+	var downloaded struct{ Dir, Version string }
+	if err := goJSON(ctx, dir, env, &downloaded, "mod", "download", "-json", module); err != nil {
+		return "", err
+	}
+	return downloaded.Version, os.CopyFS(to, os.DirFS(downloaded.Dir))
+}
+
+// patch replaces text in a copied module's file, and fails if it is not there.
+func patch(file, old, replacement string) error {
+	code, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(string(code), old) {
+		return fmt.Errorf("%s no longer has %s", file, old)
+	}
+	return os.WriteFile(file, []byte(strings.ReplaceAll(string(code), old, replacement)), 0o600)
+}
+
+func goJSON(ctx context.Context, dir string, env []string, result any, args ...string) error {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return json.Unmarshal(out, result)
 }
 
 // Own is the main package in the given folder of the checkout.

@@ -1,0 +1,6 @@
+apiVersion: platform.example.com/v1
+kind: Team
+metadata:
+  name: search
+spec:
+  size: large
