@@ -70,7 +70,7 @@ func (c *cluster) reportModels(m models, live bool, ledger platform.AccessObserv
 		r = roster{}
 		readNotice(c.Slot(xr.ConfigMap, c.namespace, names.ClusterModels).Observed, &r)
 	}
-	_ = ledger
+	r.Unpriced = ledger.UnpricedModels
 
 	state := fine("AllValid")
 	if len(m.broken) > 0 {
