@@ -51,6 +51,7 @@ type Caller struct {
 // Directory is who may call one gateway, at one moment. Neither it nor the
 // accounts that it returns ever change.
 type Directory struct {
+	listed   map[string]bool
 	accounts map[string]*Account
 	callers  map[KeyHash]Caller
 	own      Caller
@@ -61,9 +62,10 @@ type Directory struct {
 
 // NewDirectory indexes those of accounts that g serves.
 func NewDirectory(g Gateway, accounts map[string]*Account) *Directory {
-	d := &Directory{accounts: map[string]*Account{}, callers: map[KeyHash]Caller{}}
+	d := &Directory{listed: map[string]bool{}, accounts: map[string]*Account{}, callers: map[KeyHash]Caller{}}
 	for _, id := range g.Accounts {
 		a := accounts[id]
+		d.listed[id] = true
 		if a == nil {
 			d.anyIsLost = true
 			d.ownIsLost = d.ownIsLost || id == g.Payer
@@ -125,6 +127,9 @@ func (d *Directory) Own() (Caller, error) {
 	}
 	return d.own, nil
 }
+
+// Lists reports whether the gateway is to serve an account, even a closed or lost one.
+func (d *Directory) Lists(id string) bool { return d.listed[id] }
 
 // Account returns an open account that is served here, or nil.
 func (d *Directory) Account(id string) *Account { return d.accounts[id] }

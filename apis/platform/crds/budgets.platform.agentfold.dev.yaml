@@ -161,6 +161,36 @@ spec:
                       Whether the budget is used up: nothing is left, or the last call was
                       refused for want of it.
                     type: boolean
+                  lastKnown:
+                    description: The balance that is put back if the ledger loses
+                      it.
+                    properties:
+                      chargedUSD:
+                        description: All that was ever charged, before credits.
+                        type: string
+                      dailyUSD:
+                        description: Spend on the day.
+                        type: string
+                      day:
+                        description: The day, in UTC.
+                        type: string
+                      monthlyUSD:
+                        description: Spend in the day's month.
+                        type: string
+                      totalUSD:
+                        description: Spend since the account began.
+                        type: string
+                      weeklyUSD:
+                        description: Spend in the day's week.
+                        type: string
+                    required:
+                    - chargedUSD
+                    - dailyUSD
+                    - day
+                    - monthlyUSD
+                    - totalUSD
+                    - weeklyUSD
+                    type: object
                   spentUSD:
                     description: Spend in the current period, in decimal dollars.
                     type: string
@@ -211,20 +241,6 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
-              lastHandledReconcileAt:
-                description: |-
-                  LastHandledReconcileAt holds the value of the most recent
-                  reconcile-requested-at annotation token that the controller has
-                  processed. Users can compare this to the annotation to determine
-                  whether a reconcile request has been handled.
-                type: string
-              observedGeneration:
-                description: |-
-                  ObservedGeneration is the latest metadata.generation
-                  which resulted in either a ready state, or stalled due to error
-                  it can not recover from without human intervention.
-                format: int64
-                type: integer
             type: object
         required:
         - spec

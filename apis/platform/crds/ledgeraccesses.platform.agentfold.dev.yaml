@@ -83,11 +83,25 @@ spec:
               atProvider:
                 description: What the ledger holds.
                 properties:
+                  leaving:
+                    additionalProperties:
+                      format: date-time
+                      type: string
+                    description: |-
+                      When each account that has left stopped being served. The login still
+                      reaches it while its last calls end, for ten minutes at most.
+                    type: object
                   spentUSDByModel:
                     additionalProperties:
                       type: string
-                    description: Decimal dollars by model, over the accounts served.
+                    description: Decimal dollars by model in this calendar month (UTC),
+                      over the accounts served.
                     type: object
+                  unpricedModels:
+                    description: The models for which the gateway has found no price.
+                    items:
+                      type: string
+                    type: array
                 type: object
               conditions:
                 description: Conditions of the resource.
@@ -135,20 +149,6 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
-              lastHandledReconcileAt:
-                description: |-
-                  LastHandledReconcileAt holds the value of the most recent
-                  reconcile-requested-at annotation token that the controller has
-                  processed. Users can compare this to the annotation to determine
-                  whether a reconcile request has been handled.
-                type: string
-              observedGeneration:
-                description: |-
-                  ObservedGeneration is the latest metadata.generation
-                  which resulted in either a ready state, or stalled due to error
-                  it can not recover from without human intervention.
-                format: int64
-                type: integer
             type: object
         required:
         - spec

@@ -26,6 +26,7 @@ const (
 type LedgerAccess struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	fullyManaged      `json:"-"`
 
 	Spec   LedgerAccessSpec   `json:"spec"`
 	Status LedgerAccessStatus `json:"status,omitempty"`
@@ -51,7 +52,7 @@ type AccessParameters struct {
 
 // LedgerAccessStatus is the observed login.
 type LedgerAccessStatus struct {
-	xpv2.ManagedResourceStatus `json:",inline"`
+	xpv2.ConditionedStatus `json:",inline"`
 
 	// What the ledger holds.
 	AtProvider AccessObservation `json:"atProvider,omitempty"`
@@ -59,8 +60,13 @@ type LedgerAccessStatus struct {
 
 // AccessObservation is the spend through one gateway.
 type AccessObservation struct {
-	// Decimal dollars by model, over the accounts served.
+	// Decimal dollars by model in this calendar month (UTC), over the accounts served.
 	SpentUSDByModel map[string]string `json:"spentUSDByModel,omitempty"`
+	// The models for which the gateway has found no price.
+	UnpricedModels []string `json:"unpricedModels,omitempty"`
+	// When each account that has left stopped being served. The login still
+	// reaches it while its last calls end, for ten minutes at most.
+	Leaving map[string]metav1.Time `json:"leaving,omitempty"`
 }
 
 // LedgerAccessList is a list of LedgerAccess objects.

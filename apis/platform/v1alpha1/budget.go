@@ -27,6 +27,7 @@ const PeriodTotal Period = "Total"
 type Budget struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	fullyManaged      `json:"-"`
 
 	Spec   BudgetSpec   `json:"spec"`
 	Status BudgetStatus `json:"status,omitempty"`
@@ -100,7 +101,7 @@ type Login struct {
 
 // BudgetStatus is the observed account.
 type BudgetStatus struct {
-	xpv2.ManagedResourceStatus `json:",inline"`
+	xpv2.ConditionedStatus `json:",inline"`
 
 	// What the ledger holds.
 	AtProvider BudgetObservation `json:"atProvider,omitempty"`
@@ -114,6 +115,24 @@ type BudgetObservation struct {
 	// Whether the budget is used up: nothing is left, or the last call was
 	// refused for want of it.
 	Exhausted bool `json:"exhausted,omitempty"`
+	// The balance that is put back if the ledger loses it.
+	LastKnown *Balance `json:"lastKnown,omitempty"`
+}
+
+// Balance is an account's spend on one day, in decimal dollars.
+type Balance struct {
+	// The day, in UTC.
+	Day string `json:"day"`
+	// All that was ever charged, before credits.
+	ChargedUSD string `json:"chargedUSD"`
+	// Spend since the account began.
+	TotalUSD string `json:"totalUSD"`
+	// Spend in the day's month.
+	MonthlyUSD string `json:"monthlyUSD"`
+	// Spend in the day's week.
+	WeeklyUSD string `json:"weeklyUSD"`
+	// Spend on the day.
+	DailyUSD string `json:"dailyUSD"`
 }
 
 // BudgetList is a list of Budget objects.

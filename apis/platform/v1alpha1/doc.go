@@ -20,6 +20,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&NamespaceMembership{}, &NamespaceMembershipList{},
 		&Budget{}, &BudgetList{},
 		&LedgerAccess{}, &LedgerAccessList{},
+		&ProviderConfig{}, &ProviderConfigList{},
 		&Consent{}, &ConsentList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)

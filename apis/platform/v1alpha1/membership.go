@@ -16,6 +16,10 @@ const (
 	RoleLanguageCluster Role = "LanguageCluster"
 )
 
+// AnnotationCreatedBy, on a namespace, names the owner of the membership that
+// created it. No other membership deletes it.
+const AnnotationCreatedBy = "agentfold.dev/created-by"
+
 // MembershipName names the one membership that a namespace can have in a role,
 // so that the API server itself settles a race for it.
 func MembershipName(namespace string, role Role) string {
@@ -39,6 +43,7 @@ func MembershipName(namespace string, role Role) string {
 type NamespaceMembership struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	fullyManaged      `json:"-"`
 
 	Spec   NamespaceMembershipSpec   `json:"spec"`
 	Status NamespaceMembershipStatus `json:"status,omitempty"`
@@ -73,7 +78,7 @@ type MembershipParameters struct {
 
 // NamespaceMembershipStatus is the observed membership.
 type NamespaceMembershipStatus struct {
-	xpv2.ManagedResourceStatus `json:",inline"`
+	xpv2.ConditionedStatus `json:",inline"`
 }
 
 // NamespaceMembershipList is a list of NamespaceMembership objects.

@@ -34,7 +34,9 @@ type User struct {
 }
 
 // Name is the user's name on the server.
-func (u User) Name() string { return "agentfold-" + u.Gateway.Name }
+func (u User) Name() string { return userPrefix + u.Gateway.Name }
+
+const userPrefix = "agentfold-gateway-"
 
 // rules returns the user's ACL rules. The last is a key pattern that matches no
 // key and is a digest of the rest: servers report rules in their own words, but
@@ -95,6 +97,22 @@ func (l *Ledger) DeleteUser(ctx context.Context, u User) error {
 	})
 }
 
+// GatewaysWithUsers returns the gateways for which any server has a user.
+func (l *Ledger) GatewaysWithUsers(ctx context.Context) ([]string, error) {
+	var gateways []string
+	err := l.eachNode(ctx, func(ctx context.Context, n node) error {
+		users, err := n.Do(ctx, n.B().AclUsers().Build()).AsStrSlice()
+		for _, user := range users {
+			if name, ours := strings.CutPrefix(user, userPrefix); ours {
+				gateways = append(gateways, name)
+			}
+		}
+		return aclError(err)
+	})
+	slices.Sort(gateways)
+	return slices.Compact(gateways), err
+}
+
 func changeUsers(ctx context.Context, n node, change valkey.Completed) error {
 	if err := n.Do(ctx, change).Error(); err != nil {
 		return aclError(err)
@@ -104,7 +122,7 @@ func changeUsers(ctx context.Context, n node, change valkey.Completed) error {
 	return n.Do(ctx, n.B().AclSave().Build()).NonValkeyError()
 }
 
-// aclError does not repeat the server's words, which may quote a rule.
+// aclError knows a refusal by the words that servers and hosted services use.
 func aclError(err error) error {
 	if serverSaid(err, "NOPERM", "unknown command", "unknown subcommand", "not allowed", "not supported") {
 		return ErrNoACL

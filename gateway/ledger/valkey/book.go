@@ -42,6 +42,7 @@ type book struct {
 	running  bool      // Some goroutine is taking turns.
 	dirty    bool      // The server's record may differ from this book.
 	failed   bool      // The last turn got no answer.
+	denied   bool      // It failed because this login cannot reach the account.
 	crowded  bool      // The last turn found few slots free.
 	answered time.Time // When the last answered turn began.
 	lingerer *time.Timer
@@ -202,7 +203,7 @@ func (b *book) flush() <-chan error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	w := &waiter{done: make(chan error, 1)}
-	if b.dirty || b.running || b.leaseIsOld() {
+	if (b.dirty || b.running || b.leaseIsOld()) && !b.dismissed() {
 		b.waiters = append(b.waiters, w)
 		b.start()
 	} else {
@@ -215,11 +216,21 @@ func (b *book) leaseIsOld() bool {
 	return len(b.holds) > 0 && time.Since(b.answered) > b.ledger.lease/4
 }
 
+// dismissed reports whether the account has left this gateway, so that there is
+// no use in trying again. Its holds are charged when their lease ends.
+func (b *book) dismissed() bool {
+	if !b.denied {
+		return false
+	}
+	d, err := b.ledger.Directory()
+	return err == nil && !d.Lists(b.id)
+}
+
 // tendBooks repeats turns that failed, and renews leases.
 func (l *Ledger) tendBooks(context.Context) {
 	for b := range l.allBooks {
 		b.mu.Lock()
-		if b.failed || b.leaseIsOld() {
+		if (b.failed || b.leaseIsOld()) && !b.dismissed() {
 			b.start()
 		}
 		b.mu.Unlock()

@@ -31,7 +31,8 @@ func (b *book) takeTurn() (more bool) {
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.failed = err != nil; b.failed {
+	b.failed, b.denied = err != nil, err != nil && serverSaid(err, "NOPERM")
+	if b.failed {
 		// Those who came meanwhile fail too, so that no wait exceeds one timeout.
 		for _, w := range slices.Concat(batch, b.waiters) {
 			w.done <- err
