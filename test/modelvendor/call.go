@@ -65,7 +65,10 @@ var (
 )
 
 func (c *call) plan(path string) {
-	prompt := slices.Concat(c.Messages, c.Prompt, c.Input)
+	// How a client spaces its JSON must not change the bill.
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, slices.Concat(c.Messages, c.Prompt, c.Input))
+	prompt := compact.Bytes()
 	if m := wishes.FindSubmatch(prompt); m != nil {
 		// Go's encoder escapes ampersands.
 		c.wishes, _ = url.ParseQuery(string(bytes.ReplaceAll(m[1], []byte(`\u0026`), []byte("&"))))

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"runtime/debug"
+	"runtime/pprof"
 	"time"
 
 	"github.com/agentfold/agentfold/gateway/config"
@@ -22,11 +23,24 @@ type serveCommand struct {
 	configFlag
 	Drain    time.Duration `default:"10m" help:"How long calls in flight may take to finish at shutdown."`
 	LogLevel slog.Level    `default:"info" help:"The least level to log: info has a line for every call; warn and error do not."`
+
+	CPUProfile string `name:"cpu-profile" placeholder:"FILE" help:"Write a CPU profile of the whole run, for go tool pprof."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)
+	}
+	if c.CPUProfile != "" {
+		file, err := os.Create(c.CPUProfile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
 	}
 	output := newBatchWriter(os.Stderr)
 	defer output.flush()

@@ -1,0 +1,89 @@
+package gateway_test
+
+import (
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/agentfold/agentfold/gateway/config"
+	"github.com/agentfold/agentfold/test/gateway"
+)
+
+// run runs g's program once more, in its folder and with its variables.
+func run(t *testing.T, g *gateway.Gateway, env []string, args ...string) (output string, err error) {
+	command := exec.CommandContext(t.Context(), g.Command.Path, args...)
+	command.Dir, command.Env = g.Command.Dir, append(env, g.Command.Env...)
+	out, err := command.CombinedOutput()
+	return string(out), err
+}
+
+func TestTheCommandLine(t *testing.T) {
+	t.Parallel()
+	g := startBefore(t, startVendor(t), embedded, roomy)
+	example, err := filepath.Abs("../../examples/gateway/gateway.yaml")
+	check(t, err)
+
+	second := *g
+	second.Command.Dir, second.Config.Ledger.Path = t.TempDir(), filepath.Join(g.Command.Dir, "ledger")
+	second.Config.Listen, second.Config.AdminListen = "127.0.0.1:0", "127.0.0.1:0"
+	check(t, second.WriteConfig())
+
+	for _, c := range []struct {
+		args, env []string
+		want      string
+		fails     bool
+	}{
+		{args: []string{"--help"}, want: "serve"},
+		{args: []string{"--version"}, want: "devel"},
+		{args: []string{"check", "--config", example}, env: []string{"ACME_KEY=a", "LITELLM_MASTER_KEY=b"}, want: "team-acme: budget $5.00"},
+		{args: []string{"check", "--config", example}, want: "ACME_KEY is not set", fails: true},
+		{args: []string{"serve", "--config", "absent.yaml"}, want: "absent.yaml: no such file", fails: true},
+		{args: []string{"serve"}, want: "set listen to another address", fails: true},
+		{args: []string{"serve", "--config", filepath.Join(second.Command.Dir, "gateway.yaml")}, want: "already open", fails: true},
+	} {
+		if got, err := run(t, g, c.env, c.args...); (err != nil) != c.fails || !strings.Contains(got, c.want) {
+			t.Errorf("%v: %v\n%s", c.args, err, got)
+		}
+	}
+}
+
+func TestAnEditedConfigTakesEffect(t *testing.T) {
+	t.Parallel()
+	g := startBefore(t, startVendor(t), embedded, config.Tenant{BudgetUSD: "0"})
+	if status := smallCall(t.Context(), g.URL, "hi"); status != http.StatusPaymentRequired {
+		t.Fatalf("with no money a call got %d", status)
+	}
+	g.Config.Tenants[0].BudgetUSD = "1"
+	check(t, g.WriteConfig())
+	eventually(t, "the raise counts", func() bool { return smallCall(t.Context(), g.URL, "hi") == http.StatusOK })
+
+	check(t, os.WriteFile(filepath.Join(g.Command.Dir, "gateway.yaml"), []byte("tenants: {"), 0o600))
+	check(t, g.Signal(syscall.SIGHUP))
+	eventually(t, "the bad file is reported", func() bool { return strings.Contains(g.Tail(), "the old one stays") })
+	if status := smallCall(t.Context(), g.URL, "hi"); status != http.StatusOK {
+		t.Errorf("after a bad edit a call got %d", status)
+	}
+}
+
+func TestSIGTERMFinishesAndSettlesCalls(t *testing.T) {
+	t.Parallel()
+	v := startVendor(t)
+	g := startBefore(t, v, embedded, roomy)
+	status := make(chan int)
+	go func() { status <- smallCall(t.Context(), g.URL, "[[delay=1s]]") }()
+	eventually(t, "the vendor has the call", func() bool { return v.Tally().Calls == 1 })
+	check(t, g.Signal(syscall.SIGTERM))
+	if got := <-status; got != http.StatusOK {
+		t.Errorf("the call got %d", got)
+	}
+	check(t, g.Wait())
+
+	check(t, g.Run(t.Context()))
+	if u := settled(t, g); u.SpentUSD != billed(v) || u.EstimatedUSD != 0 {
+		t.Errorf("the vendor billed $%s; recorded %+v", billed(v), u)
+	}
+}

@@ -1,0 +1,160 @@
+package gateway_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/openai/openai-go/v3"
+
+	"github.com/agentfold/agentfold/gateway/config"
+	"github.com/agentfold/agentfold/gateway/money"
+	"github.com/agentfold/agentfold/test/gateway"
+	"github.com/agentfold/agentfold/test/modelvendor"
+)
+
+// But for the last two, these have the prices that LiteLLM ships with.
+const modelList = `
+- {model_name: gpt, litellm_params: {model: openai/gpt-4o, api_base: VENDOR/v1, api_key: sk-vendor}}
+- {model_name: instruct, litellm_params: {model: text-completion-openai/gpt-3.5-turbo-instruct, api_base: VENDOR/v1, api_key: sk-vendor}}
+- {model_name: embed, litellm_params: {model: openai/text-embedding-3-small, api_base: VENDOR/v1, api_key: sk-vendor}}
+- {model_name: claude, litellm_params: {model: anthropic/claude-sonnet-4-5, api_base: VENDOR, api_key: sk-vendor}}
+- {model_name: unpriced, litellm_params: {model: openai/home-made, api_base: VENDOR/v1, api_key: sk-vendor}}
+- {model_name: free, litellm_params: {model: openai/gift, api_base: VENDOR/v1, api_key: sk-vendor, input_cost_per_token: 0, output_cost_per_token: 0}}
+`
+
+// pod is the gateway before LiteLLM before the vendor, as in a cluster.
+type pod struct {
+	vendor          *modelvendor.Vendor
+	gateway         *gateway.Gateway
+	direct, through *sdks
+}
+
+func TestTheOfficialSDKsThroughLiteLLM(t *testing.T) {
+	t.Parallel()
+	v := startVendor(t)
+	liteLLM, err := gateway.StartLiteLLM(t.Context(), t.TempDir(), strings.ReplaceAll(modelList, "VENDOR", v.URL))
+	check(t, err)
+	t.Cleanup(liteLLM.Kill)
+	g := start(t, config.Config{
+		Upstream: config.Upstream{URL: liteLLM.URL}, Ledger: embedded,
+		Tenants: []config.Tenant{{Name: tenant, BudgetUSD: "1000"}, {Name: "broke", BudgetUSD: "0"}},
+	})
+	p := &pod{v, g, newSDKs(t.Context(), liteLLM.URL, gateway.MasterKey), newSDKs(t.Context(), g.URL, gateway.Key(tenant))}
+	t.Run("replies and costs", p.testRepliesAndCosts)
+	t.Run("errors", p.testErrors)
+	t.Run("models", p.testModels)
+}
+
+func (p *pod) testRepliesAndCosts(t *testing.T) {
+	padding := strings.Repeat("x", 400)
+	for _, c := range []struct {
+		name          string
+		api           func(*sdks, sdkCall) (string, error)
+		model, prompt string
+		tools         bool
+	}{
+		{"chat", (*sdks).chat, "gpt", "[[cached=40&reasoning=5]]" + padding, false},
+		{"chat with tools", (*sdks).chat, "gpt", "hi", true},
+		{"chat with Claude", (*sdks).chat, "claude", "[[cached=40&written=30]]" + padding, false},
+		{"a long context", (*sdks).chat, "claude", strings.Repeat("x ", 402_000), false},
+		{"completions", (*sdks).completions, "instruct", "hi", false},
+		{"embeddings", (*sdks).embeddings, "embed", padding, false},
+		{"responses", (*sdks).responses, "gpt", "[[cached=40]]" + padding, false},
+		{"responses with tools", (*sdks).responses, "gpt", "hi", true},
+		{"messages", (*sdks).messages, "claude", "[[cached=40&written=30]]" + padding, false},
+		{"messages with tools", (*sdks).messages, "claude", "hi", true},
+	} {
+		// LiteLLM reports no cost for a stream, which costs what the whole reply does.
+		var theirs string
+		var whole money.Amount
+		for _, stream := range []bool{false, true} {
+			call := sdkCall{c.model, c.prompt, c.tools, stream}
+			name := fmt.Sprintf("%s, stream %t", c.name, stream)
+			want, err := c.api(p.direct, call)
+			check(t, err)
+			before := settled(t, p.gateway)
+			got, err := c.api(p.through, call)
+			if err != nil || got != want || !strings.Contains(got, "word") && !strings.Contains(got, "Oslo") && !strings.Contains(got, "0.125") {
+				t.Errorf("%s: got %q, %v\nwithout the gateway: %q", name, got, err, want)
+			}
+			if leaked := strings.ToLower(fmt.Sprint(p.through.header)); strings.Contains(leaked, "litellm") {
+				t.Errorf("%s: LiteLLM's headers came back: %s", name, leaked)
+			}
+
+			after := settled(t, p.gateway)
+			cost := after.SpentUSD - before.SpentUSD
+			if !stream {
+				theirs, whole = p.direct.header.Get("X-Litellm-Response-Cost"), cost
+			}
+			t.Logf("%s: $%s; LiteLLM says %q", name, cost, theirs)
+			dollars, _ := strconv.ParseFloat(theirs, 64)
+			if cost == 0 || cost != whole || after.EstimatedUSD != 0 || dollars > 0 && cost != money.Amount(math.Round(dollars*1e9)) {
+				t.Errorf("%s: the cost is wrong, or an estimate", name)
+			}
+			if dollars == 0 && strings.HasPrefix(c.name, "chat") {
+				t.Errorf("%s: LiteLLM reported no cost to compare with", name)
+			}
+		}
+	}
+}
+
+func (p *pod) testErrors(t *testing.T) {
+	broke := newSDKs(t.Context(), p.gateway.URL, gateway.Key("broke"))
+	for _, c := range []struct {
+		caller        *sdks
+		call          sdkCall
+		status        int
+		code, message string
+	}{
+		{broke, sdkCall{model: "claude"}, 402, "budget_exceeded", "$0.00 of the budget is left"},
+		{broke, sdkCall{model: "claude", stream: true}, 402, "budget_exceeded", "$0.00 of the budget is left"},
+		{newSDKs(t.Context(), p.gateway.URL, "wrong"), sdkCall{model: "claude"}, 401, "invalid_api_key", "not known"},
+		{p.through, sdkCall{model: "unpriced"}, 400, "model_not_priced", "has no price"},
+		{p.through, sdkCall{model: "absent"}, 404, "model_not_found", "is not served"},
+		{p.through, sdkCall{model: "claude", prompt: "[[status=400]]"}, 400, "upstream_error", `"the prompt asked for a refusal"`},
+		{p.through, sdkCall{model: "claude", prompt: "[[status=429]]", stream: true}, 429, "upstream_error", `"the prompt asked for a refusal"`},
+	} {
+		before := settled(t, p.gateway).SpentUSD
+		_, err := c.caller.chat(c.call)
+		if e, ok := errors.AsType[*openai.Error](err); !ok || e.StatusCode != c.status || e.Code != c.code || !strings.Contains(`"`+e.Message+`"`, c.message) {
+			t.Errorf("OpenAI's SDK gave %v for %+v", err, c.call)
+		}
+		_, err = c.caller.messages(c.call)
+		if e, ok := errors.AsType[*anthropic.Error](err); !ok || e.StatusCode != c.status || e.Type() == "" || e.RequestID == "" ||
+			!strings.Contains(e.RawJSON(), c.message) {
+			t.Errorf("Anthropic's SDK gave %v for %+v", err, c.call)
+		}
+		if after := settled(t, p.gateway).SpentUSD; after != before {
+			t.Errorf("%+v cost $%s", c.call, after-before)
+		}
+	}
+	if _, err := broke.chat(sdkCall{model: "free", prompt: "hi"}); err != nil {
+		t.Errorf("a model with an explicit zero price: %v", err)
+	}
+}
+
+func (p *pod) testModels(t *testing.T) {
+	ours, err := p.through.openai.Models.List(t.Context())
+	check(t, err)
+	theirs, err := p.through.anthropic.Models.List(t.Context(), anthropic.ModelListParams{})
+	check(t, err)
+	if len(ours.Data) != 6 || len(theirs.Data) != 6 || ours.Data[0].ID != "claude" || theirs.Data[0].ID != "claude" {
+		t.Errorf("the lists are %s and %s", ours.RawJSON(), theirs.RawJSON())
+	}
+
+	// For a Claude model LiteLLM would ignore api_base and ask the real Anthropic.
+	count := anthropic.MessageCountTokensParams{
+		Model: "free", Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("hello there"))},
+	}
+	want, err := p.direct.anthropic.Messages.CountTokens(t.Context(), count)
+	check(t, err)
+	got, err := p.through.anthropic.Messages.CountTokens(t.Context(), count)
+	if err != nil || got.InputTokens != want.InputTokens || got.InputTokens == 0 || p.through.header.Get("Agentfold-Cost-Usd") != "0.00" {
+		t.Errorf("counted %+v, %v; want %d", got, err, want.InputTokens)
+	}
+}
