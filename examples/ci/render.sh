@@ -24,10 +24,13 @@ yq "select($ours) | select(.kind != \"KnowledgeBase\")" "$work/all.yaml" > "$wor
 crossplane resource validate "$work/xrds.yaml" "$work/ours.yaml" \
   --crossplane-image= --error-on-missing-schemas --skip-success-results
 
-yq --output-format json --indent 0 "$work/ours.yaml" | while read -r object; do
+# Clusters go first, as agents and tools read a ConfigMap that they compose.
+yq eval-all --output-format json --indent 0 \
+  '[.] | sort_by(.kind | test("^LanguageCluster") | not) | .[]' "$work/ours.yaml" | while read -r object; do
   field() { yq --input-format json --output-format yaml "$1" <<< "$object"; }
   kind=$(field .kind) name=$(field .metadata.name) namespace=$(field '.metadata.namespace // ""')
   export composite=${kind%Claim}
+  file=$output/$kind.${namespace:+$namespace.}$name.yaml
 
   field . > "$work/xr.yaml"
   if [ "$kind" != "$composite" ]; then
@@ -50,5 +53,6 @@ YAML
   crossplane composition render "$work/xr.yaml" "$work/composition.yaml" "$work/function.yaml" \
     --xrd "$work/xrd.yaml" --required-resources "$work/all.yaml" --include-function-results \
     --crossplane-version "${CROSSPLANE_VERSION:?}" < /dev/null |
-    yq 'select(.kind != "Result" or .severity != "Normal")' > "$output/$kind.${namespace:+$namespace.}$name.yaml"
+    yq 'select(.kind != "Result" or .severity != "Normal")' > "$file"
+  { echo ---; yq 'select(.metadata.name == "langop-cluster")' "$file"; } >> "$work/all.yaml"
 done

@@ -42,7 +42,7 @@ func (p *Plane) startKubelet(ctx context.Context) (err error) {
 	p.images.programs = map[string]kubelet.Program{}
 	p.Kubelet, err = kubelet.Start(ctx, kubelet.Options{
 		Config: p.Config, Dir: p.options.Dir, LogDir: p.path("logs"), Mode: p.options.Pods,
-		Program: p.program, Kubeconfig: p.serviceAccountKubeconfig,
+		Program: p.Program, Kubeconfig: p.serviceAccountKubeconfig,
 	})
 	if err != nil {
 		return err
@@ -59,9 +59,9 @@ func (p *Plane) MapImage(image string, program kubelet.Program) {
 	p.images.programs[image] = program
 }
 
-// program takes our own programs out of their images. Other images cannot be
-// unpacked and run in place, so the pinned tool of the same name stands in.
-func (p *Plane) program(ctx context.Context, image string) (kubelet.Program, error) {
+// Program returns what runs in place of an image. Our own programs come out of
+// their images. Others need a root file system, so a pinned tool stands in.
+func (p *Plane) Program(ctx context.Context, image string) (kubelet.Program, error) {
 	p.images.Lock()
 	defer p.images.Unlock()
 	if program, ok := p.images.programs[image]; ok {

@@ -57,7 +57,7 @@ func (p *Plane) Publish(ctx context.Context, version string) (release.Build, err
 
 // Install runs the manual's two commands, and waits until all is healthy.
 func (p *Plane) Install(ctx context.Context, build release.Build) error {
-	if _, err := p.Kubectl(ctx, "", append([]string{"apply"}, BundleArgs(build)...)...); err != nil {
+	if _, err := p.Kubectl(ctx, "", append([]string{"apply"}, p.BundleArgs(build)...)...); err != nil {
 		return err
 	}
 	if err := p.CLI(ctx, "xpkg", "install", "configuration", build.Reference(apis.Configuration), ConfigurationName); err != nil {
@@ -70,9 +70,13 @@ func (p *Plane) Install(ctx context.Context, build release.Build) error {
 	return p.Restart(ctx, ControllerManager)
 }
 
-// BundleArgs returns kubectl's arguments for the bundle's files.
-func BundleArgs(build release.Build) []string {
-	return []string{"-f", filepath.Join(build.Dir, bundle.Install), "-f", filepath.Join(build.Dir, bundle.AgentEnvBeta)}
+// BundleArgs returns kubectl's arguments for the bundle's files that suit the plane.
+func (p *Plane) BundleArgs(build release.Build) []string {
+	args := []string{"-f", filepath.Join(build.Dir, bundle.Install)}
+	if p.options.NoMutatingPolicies {
+		return args
+	}
+	return append(args, "-f", filepath.Join(build.Dir, bundle.AgentEnvBeta))
 }
 
 // WaitHealthy waits until the release's packages are active and healthy, its

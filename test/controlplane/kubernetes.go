@@ -75,6 +75,7 @@ func (p *Plane) startAPIServer(ctx context.Context, etcd, controllersToken strin
 	if err != nil {
 		return err
 	}
+	mutating := strconv.FormatBool(!p.options.NoMutatingPolicies)
 	return p.startDaemon(ctx, APIServer, tools.KubeAPIServer, nil, []string{
 		"--etcd-servers", etcd,
 		"--bind-address=127.0.0.1", "--secure-port", strconv.Itoa(port),
@@ -84,7 +85,7 @@ func (p *Plane) startAPIServer(ctx context.Context, etcd, controllersToken strin
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file=signing.key", "--service-account-signing-key-file=signing.key",
 		"--service-cluster-ip-range=10.96.0.0/16",
-		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+		"--feature-gates=MutatingAdmissionPolicy=" + mutating, "--runtime-config=admissionregistration.k8s.io/v1beta1=" + mutating,
 	}, func(ctx context.Context) error { return server.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() })
 }
 

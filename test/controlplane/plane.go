@@ -31,6 +31,9 @@ type Options struct {
 	Dir string
 	// Pods says what becomes of pods outside the platform's own namespaces.
 	Pods kubelet.Mode
+	// NoMutatingPolicies leaves the MutatingAdmissionPolicy API off, as
+	// Kubernetes 1.34 does by default.
+	NoMutatingPolicies bool
 	// Progress, if set, is told of each step.
 	Progress func(step string)
 }

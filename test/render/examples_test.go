@@ -76,6 +76,9 @@ func TestEveryManifestInTheManualRenders(t *testing.T) {
 // cluster state, such as settings, which must let both main kinds render.
 func checkRenders(t *testing.T, text string) {
 	t.Parallel()
+	if strings.Contains(text, "\nkind: LanguageAgent") && !strings.Contains(text, "\nkind: LanguageCluster") {
+		text += "\n---\n" + readFile(t, root+"/examples/languagecluster.yaml")
+	}
 	in := render.Input{Manifests: parse(t, text)}
 	outputs, err := renderer.Render(t.Context(), in)
 	if errors.Is(err, render.ErrNothing) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/agentfold/agentfold/apis/names"
 )
 
 // Output is the render of one object.
@@ -45,4 +47,17 @@ func newOutput(of Manifest, stream []byte) (Output, error) {
 	slices.Sort(out.Warnings)
 	out.Stream = "---\n" + strings.Join(append(documents, results...), separator) + "\n"
 	return out, nil
+}
+
+// clusterInfo returns the ConfigMap in which each rendered cluster describes itself.
+func clusterInfo(outputs []Output) []*unstructured.Unstructured {
+	var found []*unstructured.Unstructured
+	for _, output := range outputs {
+		for _, object := range output.Composed {
+			if object.GetKind() == "ConfigMap" && object.GetName() == names.ClusterInfo {
+				found = append(found, object)
+			}
+		}
+	}
+	return found
 }

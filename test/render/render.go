@@ -72,25 +72,36 @@ func (r *Renderer) Render(ctx context.Context, in Input) ([]Output, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Agents and tools learn of their cluster from a ConfigMap that it composes,
+	// so the namespaced kinds go second.
 	outputs := make([]Output, len(jobs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for i, j := range jobs {
-		group.Go(func() error {
-			stream, err := r.run(ctx, j)
-			if err == nil {
-				outputs[i], err = newOutput(j.Manifest, stream)
+	var published []*unstructured.Unstructured
+	for _, namespaced := range []bool{false, true} {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(2 * runtime.GOMAXPROCS(0))
+		for i, j := range jobs {
+			if (j.api.ClaimKind == "") == namespaced {
+				j.required = append(j.required, published...)
+				group.Go(func() (err error) {
+					outputs[i], err = r.output(ctx, j)
+					return err
+				})
 			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", j.Manifest, err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
+		}
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+		published = clusterInfo(outputs)
 	}
 	return outputs, nil
+}
+
+func (r *Renderer) output(ctx context.Context, j job) (Output, error) {
+	stream, err := r.run(ctx, j)
+	if err != nil {
+		return Output{}, fmt.Errorf("%s: %w", j.Manifest, err)
+	}
+	return newOutput(j.Manifest, stream)
 }
 
 // FunctionAddress returns where one of our functions serves without TLS.
