@@ -31,7 +31,12 @@ type Cluster struct {
 	// cloud's identity endpoint or an HTTP proxy.
 	GatewayEgress []networkingv1.NetworkPolicyEgressRule `json:"gatewayEgress,omitempty"`
 
-	// Whether a tenant's end-user issuer may have a private address.
+	// Namespaces that may reach every gateway's port 8000, such as that of a
+	// proxy which asks it for forward auth.
+	GatewayCallerNamespaces []string `json:"gatewayCallerNamespaces,omitempty"`
+
+	// Whether a tenant's end-user issuer may have a private address. Open that
+	// address, or any port but 443, in `gatewayEgress` too.
 	AllowPrivateIssuers bool `json:"allowPrivateIssuers,omitempty"`
 
 	// The StorageClass of the volume for Dex's signing keys. Omitted, the default.

@@ -31,7 +31,7 @@ func TestSecretsWithLikeNamesStayApart(t *testing.T) {
 		t.Error("a vendor's key left its Secret")
 	}
 	for range 5 {
-		if w.Reconcile(cluster("")).YAML() != w.Reconcile(cluster("")).YAML() {
+		if w.Reconcile(cluster("")).YAML() != out.YAML() {
 			t.Fatal("two reconciles differ")
 		}
 	}

@@ -65,8 +65,8 @@ func (c *cluster) composeGatewayPolicy(t *network.Translator, serving serving, m
 	if len(serving.tenants) > 0 {
 		callers = append(callers, netpol.Tenants(serving.tenants...))
 	}
-	if len(c.settings.PlatformNamespaces) > 0 {
-		callers = append(callers, netpol.Namespaces(c.settings.PlatformNamespaces...))
+	if trusted := slices.Concat(c.settings.PlatformNamespaces, c.settings.GatewayCallerNamespaces); len(trusted) > 0 {
+		callers = append(callers, netpol.Namespaces(trusted...))
 	}
 	if c.gatewayExposed() {
 		callers = append(callers, c.ingressController()...)

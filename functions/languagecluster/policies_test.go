@@ -92,7 +92,6 @@ func TestWhoReachesWhomByDefault(t *testing.T) {
 }
 
 func TestWhoReachesWhomWhenExposed(t *testing.T) {
-	exposed := member("Agent", "a", "image: a, ingress: {enabled: true}")
 	for name, c := range map[string]struct {
 		spec         string
 		open, closed []flow
@@ -117,7 +116,7 @@ func TestWhoReachesWhomWhenExposed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := live(t)
-			wantReach(t, []*xrtest.Outcome{w.Settle(cluster(c.spec)), w.Settle(exposed)}, c.open, c.closed)
+			wantReach(t, []*xrtest.Outcome{w.Settle(cluster(c.spec)), w.Settle(exposedAgent)}, c.open, c.closed)
 		})
 	}
 }
@@ -206,6 +205,11 @@ func TestThePlatformsEgressIsAdded(t *testing.T) {
 	const rule = `[{to: [{ipBlock: {cidr: 10.1.2.3/32}}], ports: [{port: %s}]}]`
 	out := live(t).Settings(`{extraEgress: ` + strings.Replace(rule, "%s", "6443", 1) + `, gatewayEgress: ` + strings.Replace(rule, "%s", "3128", 1) + `}`).Settle(cluster(""))
 	wantReach(t, []*xrtest.Outcome{out}, []flow{{"agent", "intranet", 6443}, {"gateway", "intranet", 3128}}, []flow{{"agent", "intranet", 3128}})
+}
+
+func TestThePlatformCanAdmitAProxyToTheGateway(t *testing.T) {
+	out := live(t).Settings(`{gatewayCallerNamespaces: [ingress-nginx]}`).Settle(cluster(""))
+	wantReach(t, []*xrtest.Outcome{out}, []flow{{"ingress", "gateway", 8000}}, []flow{{"ingress", "gateway", 9090}, {"ingress", "agent", 8080}})
 }
 
 func endpoint(url string) string {
