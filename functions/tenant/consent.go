@@ -10,8 +10,8 @@ import (
 )
 
 // consent tells peers and LanguageClusters what this tenant agrees to.
-func consent(t *tenant) *platform.Consent {
-	return &platform.Consent{
+func consent(t *tenant, login *platform.Login) *platform.Consent {
+	c := &platform.Consent{
 		TypeMeta:   xr.Consent,
 		ObjectMeta: t.meta("", names.TenantConsent(t.ID)),
 		Spec: platform.ConsentSpec{
@@ -20,6 +20,10 @@ func consent(t *tenant) *platform.Consent {
 			Unisolated:      !t.isolated,
 		},
 	}
+	if login != nil {
+		c.Spec.LoginIssuer = login.Issuer
+	}
+	return c
 }
 
 // confirmPeers returns, sorted, the listed peers that list this tenant too, and

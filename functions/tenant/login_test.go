@@ -6,6 +6,7 @@ import (
 
 	agents "github.com/agentfold/agentfold/apis/agents/v1beta1"
 	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
+	"github.com/agentfold/agentfold/functions/internal/xrtest"
 )
 
 func TestEndUserLogin(t *testing.T) {
@@ -33,5 +34,6 @@ func TestReservedIssuers(t *testing.T) {
 		out := w.Settle(named("acme", fmt.Sprintf("endUserIdentity: {enabled: true, clientId: chat, issuer: %q}", issuer)))
 		equal(t, issuer+" reported", refused, out.Trouble(agents.ConditionEndUserIdentityRefused) != "")
 		equal(t, issuer+" withheld", refused, budget(out, "acme").Login == nil)
+		equal(t, issuer+" kept from gateways", refused, xrtest.Get[platform.Consent](out, "Consent/tenant.acme").Spec.LoginIssuer != issuer)
 	}
 }

@@ -32,7 +32,7 @@ func Compose(p *xr.Pass) error {
 	}
 	members := join(p, t)
 	peers, err := confirmPeers(p, t)
-	if err != nil || p.Pending() {
+	if err != nil {
 		return err
 	}
 	gateways, err := findGateways(p, t, members)
@@ -40,7 +40,8 @@ func Compose(p *xr.Pass) error {
 		return err
 	}
 	corpus := measureCorpus(p, t, members)
-	account := newAccount(p, t, corpus, endUserLogin(p, t))
+	login := endUserLogin(p, t)
+	account := newAccount(p, t, corpus, login)
 
 	var usage quotaUsage
 	for _, namespace := range members {
@@ -58,7 +59,7 @@ func Compose(p *xr.Pass) error {
 		account.addKeys(name, apikey.Compose(p, t.meta(name, names.TenantKey), namespace.found, account.accepts))
 	}
 	p.Compose(account.budget)
-	p.Compose(consent(t))
+	p.Compose(consent(t, login))
 
 	p.Trouble(agents.ConditionNameConflict, "NameTaken",
 		xr.Listing(p.Occupied(), "Each exists and is not this tenant's, so it is left alone: rename or delete it."))

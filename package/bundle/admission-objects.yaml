@@ -39,7 +39,8 @@ spec:
         ('langop.io/cluster' in namespaceObject.metadata.labels ? [
           'configmaps/gateway-config', 'configmaps/langop-cluster', 'configmaps/langop-models',
           'limitranges/langop-defaults', 'networkpolicies/gateway', 'networkpolicies/langop-agents',
-          'networkpolicies/langop-tools', 'resourcequotas/langop-quota', 'secrets/gateway-key'] : [])
+          'networkpolicies/langop-tools', 'resourcequotas/langop-quota', 'secrets/gateway-key',
+          'secrets/gateway-litellm-key'] : [])
     - name: takesOurName
       expression: >-
         request.operation == 'CREATE' &&

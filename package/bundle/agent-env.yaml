@@ -23,19 +23,25 @@ spec:
       expression: >-
         object.metadata.?labels[?'langop.io/kind'].orValue('') == 'LanguageAgent' ||
         object.metadata.?labels[?'agents.ctxmesh.ai/agent'].hasValue()
+  variables:
+    - name: containers
+      expression: >-
+        object.spec.containers.transformList(i, c,
+          {'path': dyn('/spec/containers/' + string(i) + '/envFrom'), 'sources': dyn(c.?envFrom.orValue([]))}) +
+        object.spec.?initContainers.orValue([]).transformList(i, c,
+          {'path': dyn('/spec/initContainers/' + string(i) + '/envFrom'), 'sources': dyn(c.?envFrom.orValue([]))})
+    - name: lacking
+      expression: >-
+        variables.containers.filter(c, !c.sources.exists(source, source.?configMapRef.?name.orValue('') == 'tenant-env'))
   mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          ['containers', 'initContainers'].map(list,
-            (list == 'containers' ? dyn(object.spec.containers) : dyn(object.spec.?initContainers.orValue([]))).transformList(i, c,
-              !c.?envFrom.orValue([]).exists(source, source.?configMapRef.?name.orValue('') == 'tenant-env'),
-              (has(c.envFrom) ? [] : [JSONPatch{op: 'add', path: '/spec/' + list + '/' + string(i) + '/envFrom', value: []}]) +
-              [{'secretRef': {'name': dyn('tenant-key'), 'optional': dyn(true)}},
-               {'configMapRef': {'name': dyn('tenant-env'), 'optional': dyn(true)}}].map(source,
-                JSONPatch{op: 'add', path: '/spec/' + list + '/' + string(i) + '/envFrom/0', value: source})
-            ).flatten()
-          ).flatten()
+          variables.lacking.map(c, size(c.sources) == 0, JSONPatch{op: 'add', path: c.path, value: []}) +
+          variables.lacking.map(c, JSONPatch{op: 'add', path: c.path + '/0',
+            value: {'secretRef': {'name': dyn('tenant-key'), 'optional': dyn(true)}}}) +
+          variables.lacking.map(c, JSONPatch{op: 'add', path: c.path + '/0',
+            value: {'configMapRef': {'name': dyn('tenant-env'), 'optional': dyn(true)}}})
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding

@@ -48,10 +48,14 @@ spec:
           metadata:
             type: object
           spec:
-            description: ConsentSpec lists ids.
+            description: ConsentSpec is what other XRs may know of its publisher.
             properties:
               languageCluster:
                 description: The LanguageCluster that a Tenant names.
+                type: string
+              loginIssuer:
+                description: The issuer of a Tenant's end users, which its gateways
+                  must reach.
                 type: string
               tenants:
                 description: A Tenant's peers, or the tenants that a LanguageCluster

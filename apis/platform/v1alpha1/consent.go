@@ -18,7 +18,7 @@ type Consent struct {
 	Spec ConsentSpec `json:"spec"`
 }
 
-// ConsentSpec lists ids.
+// ConsentSpec is what other XRs may know of its publisher.
 type ConsentSpec struct {
 	// A Tenant's peers, or the tenants that a LanguageCluster serves.
 	Tenants []string `json:"tenants,omitempty"`
@@ -28,6 +28,9 @@ type ConsentSpec struct {
 
 	// Whether a Tenant's isolation is off.
 	Unisolated bool `json:"unisolated,omitempty"`
+
+	// The issuer of a Tenant's end users, which its gateways must reach.
+	LoginIssuer string `json:"loginIssuer,omitempty"`
 }
 
 // ConsentList is a list of Consent objects.

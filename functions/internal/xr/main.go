@@ -1,6 +1,9 @@
 package xr
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/alecthomas/kong"
 	function "github.com/crossplane/function-sdk-go"
 
@@ -21,6 +24,11 @@ type flags struct {
 
 // Main is the whole of a function's main. Stamped is its linked-in version.
 func Main(description, stamped string, f Func) {
+	if os.Getenv("GOGC") == "" {
+		// Nothing outlives a call, so by default the collector would run every
+		// few calls, over a heap of a few megabytes.
+		debug.SetGCPercent(400)
+	}
 	var cli flags
 	ctx := kong.Parse(&cli, kong.Description(description), kong.Vars{"version": version.Of(stamped)})
 	ctx.FatalIfErrorf(function.Serve(Server{Func: f},

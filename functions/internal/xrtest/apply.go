@@ -18,18 +18,19 @@ import (
 	"github.com/agentfold/agentfold/apis/names"
 	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 	"github.com/agentfold/agentfold/functions/internal/xr"
+	"github.com/agentfold/agentfold/test/lookup"
 )
 
 // apply makes the world hold what an XR desires, and nothing else of the XR's.
 func (w *World) apply(composite *unstructured.Unstructured, out *Outcome) {
 	maps.DeleteFunc(w.Objects, func(key string, u *unstructured.Unstructured) bool {
-		return controls(composite, u) && !out.Has(key)
+		return lookup.Controls(composite, u) && !out.Has(key)
 	})
 	for key, r := range out.rsp.GetDesired().GetResources() {
 		u := &unstructured.Unstructured{Object: r.GetResource().AsMap()}
 		u.SetOwnerReferences([]metav1.OwnerReference{{UID: composite.GetUID(), Controller: new(true)}})
 		if before := w.Objects[key]; before != nil {
-			if !controls(composite, before) {
+			if !lookup.Controls(composite, before) {
 				w.t.Fatalf("the function would adopt %s", key)
 			}
 			if status := before.Object["status"]; status != nil {
@@ -65,7 +66,7 @@ func (w *World) provide() {
 		var m platform.NamespaceMembership
 		decode(w.t, u.Object, &m)
 		spec := m.Spec.ForProvider
-		namespace := join(xr.Namespace.Kind, "", spec.Namespace)
+		namespace := lookup.Key(xr.Namespace.Kind, "", spec.Namespace)
 		if w.Objects[namespace] == nil {
 			if !spec.CreateNamespace {
 				continue
@@ -79,11 +80,6 @@ func (w *World) provide() {
 			w.Set(namespace, spec.Owner, "metadata", "labels", names.LabelCluster)
 		}
 	}
-}
-
-func controls(composite, u *unstructured.Unstructured) bool {
-	owners := u.GetOwnerReferences()
-	return len(owners) > 0 && owners[0].UID == composite.GetUID()
 }
 
 var schemas sync.Map // Of *schema.Structural by apis.API.

@@ -16,6 +16,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/agentfold/agentfold/test/lookup"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -37,11 +39,9 @@ type Outcome struct {
 
 func newOutcome(t testing.TB, rsp *fnv1.RunFunctionResponse) *Outcome {
 	t.Helper()
-	out := &Outcome{t: t, rsp: rsp, Conditions: map[string]metav1.Condition{}}
+	out := &Outcome{t: t, rsp: rsp, Fatal: lookup.Fatal(rsp), Conditions: map[string]metav1.Condition{}}
 	for _, r := range rsp.GetResults() {
-		if r.GetSeverity() == fnv1.Severity_SEVERITY_FATAL {
-			out.Fatal = r.GetMessage()
-		} else {
+		if r.GetSeverity() == fnv1.Severity_SEVERITY_WARNING {
 			out.Warnings = append(out.Warnings, r.GetReason()+": "+r.GetMessage())
 		}
 	}

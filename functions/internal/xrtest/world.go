@@ -10,33 +10,26 @@ import (
 	"strings"
 	"testing"
 
-	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/agentfold/agentfold/apis"
 	"github.com/agentfold/agentfold/functions/internal/xr"
+	"github.com/agentfold/agentfold/test/lookup"
 )
-
-// maxPasses is how often Crossplane will call a function in one reconcile.
-const maxPasses = 6
 
 // World is a cluster in memory. Objects are known by "Kind/namespace/name", or
 // "Kind/name".
 type World struct {
+	lookup.Store
+
 	t testing.TB
 	f xr.Func
-
-	Objects map[string]*unstructured.Unstructured
-	// Installed are the optional kinds that the cluster serves.
-	Installed []string
 }
 
 // Offline returns a world with no cluster behind it, as crossplane render has.
 func Offline(t testing.TB, f xr.Func) *World {
-	return &World{t: t, f: f, Objects: map[string]*unstructured.Unstructured{}}
+	return &World{t: t, f: f}
 }
 
 // Cluster returns a world with kube-system and these other namespaces.
@@ -52,8 +45,8 @@ func Cluster(t testing.TB, f xr.Func, namespaces ...string) *World {
 func (w *World) Put(stream string) *World {
 	w.t.Helper()
 	for document := range strings.SplitSeq(stream, "\n---\n") {
-		u := w.parse(document)
-		w.Objects[keyOf(u)] = u
+		_, err := w.Add(document)
+		w.must(err)
 	}
 	return w
 }
@@ -84,16 +77,21 @@ func (w *World) Set(key, value string, path ...string) {
 // once: it answers the function's look-ups, then applies what it desires.
 func (w *World) Reconcile(manifest string) *Outcome {
 	w.t.Helper()
-	composite := w.parse(manifest)
+	before := maps.Clone(w.Objects)
+	composite, err := w.Add(manifest)
+	w.must(err)
 	api := apis.All[slices.IndexFunc(apis.All, func(a apis.API) bool { return a.Kind == composite.GetKind() })]
 	w.must(applyDefaults(api, composite))
-	w.must(unstructured.SetNestedField(composite.Object, keyOf(composite), "metadata", "uid"))
-	if before := w.Objects[keyOf(composite)]; before != nil && before.Object["status"] != nil {
-		composite.Object["status"] = before.Object["status"]
+	w.must(unstructured.SetNestedField(composite.Object, lookup.KeyOf(composite), "metadata", "uid"))
+	if was := before[lookup.KeyOf(composite)]; was != nil && was.Object["status"] != nil {
+		composite.Object["status"] = was.Object["status"]
 	}
-	w.Objects[keyOf(composite)] = composite
 
-	out := newOutcome(w.t, w.call(w.request(api, composite)))
+	req, err := w.Request(api, composite)
+	w.must(err)
+	rsp, err := w.Store.Reconcile(w.t.Context(), xr.Server{Func: w.f}.RunFunction, req)
+	w.must(err)
+	out := newOutcome(w.t, rsp)
 	if out.Fatal == "" {
 		w.apply(composite, out)
 	}
@@ -119,79 +117,6 @@ func (w *World) Settle(manifest string) *Outcome {
 	return nil
 }
 
-func (w *World) request(api apis.API, composite *unstructured.Unstructured) *fnv1.RunFunctionRequest {
-	composition, err := apis.Development.Composition(api)
-	w.must(err)
-	req := &fnv1.RunFunctionRequest{
-		Meta: &fnv1.RequestMeta{Capabilities: []fnv1.Capability{
-			fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES, fnv1.Capability_CAPABILITY_REQUIRED_SCHEMAS,
-		}},
-		Input:    &structpb.Struct{},
-		Observed: &fnv1.State{Composite: w.resource(composite), Resources: map[string]*fnv1.Resource{}},
-	}
-	w.must(req.Input.UnmarshalJSON(composition.Spec.Pipeline[0].Input.Raw))
-	for key, u := range w.Objects {
-		if controls(composite, u) {
-			req.Observed.Resources[key] = w.resource(u)
-		}
-	}
-	return req
-}
-
-func (w *World) call(req *fnv1.RunFunctionRequest) *fnv1.RunFunctionResponse {
-	w.t.Helper()
-	var asked *fnv1.Requirements
-	for range maxPasses {
-		rsp, err := xr.Server{Func: w.f}.RunFunction(w.t.Context(), proto.CloneOf(req))
-		w.must(err)
-		fatal := slices.ContainsFunc(rsp.GetResults(), func(r *fnv1.Result) bool { return r.GetSeverity() == fnv1.Severity_SEVERITY_FATAL })
-		if fatal || proto.Equal(rsp.GetRequirements(), asked) {
-			return rsp
-		}
-		asked = rsp.GetRequirements()
-		req.RequiredResources, req.RequiredSchemas = map[string]*fnv1.Resources{}, map[string]*fnv1.Schema{}
-		for name, selector := range asked.GetResources() {
-			req.RequiredResources[name] = w.fetch(selector)
-		}
-		for name, selector := range asked.GetSchemas() {
-			req.RequiredSchemas[name] = &fnv1.Schema{}
-			if slices.Contains(w.Installed, selector.GetKind()) {
-				req.RequiredSchemas[name].OpenapiV3 = &structpb.Struct{Fields: map[string]*structpb.Value{"type": structpb.NewStringValue("object")}}
-			}
-		}
-	}
-	w.t.Fatalf("the look-ups did not end within %d passes", maxPasses)
-	return nil
-}
-
-func (w *World) fetch(selector *fnv1.ResourceSelector) *fnv1.Resources {
-	keys := []string{join(selector.GetKind(), selector.GetNamespace(), selector.GetMatchName())}
-	if selector.GetMatchName() == "" {
-		prefix := keys[0]
-		keys = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Objects)), func(key string) bool { return !strings.HasPrefix(key, prefix) })
-	}
-	found := &fnv1.Resources{}
-	for _, key := range keys {
-		if u := w.Objects[key]; u != nil {
-			found.Items = append(found.Items, w.resource(u))
-		}
-	}
-	return found
-}
-
-func (w *World) parse(document string) *unstructured.Unstructured {
-	w.t.Helper()
-	u := &unstructured.Unstructured{}
-	w.must(yaml.Unmarshal([]byte(document), u))
-	return u
-}
-
-func (w *World) resource(u *unstructured.Unstructured) *fnv1.Resource {
-	s, err := structpb.NewStruct(u.Object)
-	w.must(err)
-	return &fnv1.Resource{Resource: s}
-}
-
 func (w *World) snapshot() string {
 	text, err := json.Marshal(w.Objects)
 	w.must(err)
@@ -203,12 +128,4 @@ func (w *World) must(err error) {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-}
-
-func keyOf(u *unstructured.Unstructured) string {
-	return join(u.GetKind(), u.GetNamespace(), u.GetName())
-}
-
-func join(kind, namespace, name string) string {
-	return strings.Replace(kind+"/"+namespace+"/"+name, "//", "/", 1)
 }
