@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+func memory(ctx context.Context, b *bench) error {
+	f := &field{bench: b, ctx: ctx}
+	t := newTable("The gateway's memory", "", "peak MB")
+	for _, c := range []struct {
+		title string
+		setup setup
+		load  func(*proxy) error
+	}{
+		{"1 KB chat, 64 connections", setup{}, func(p *proxy) error { return f.busy(p, chat.call(1000), 10*time.Second) }},
+		{"The same on Valkey", setup{valkey: true}, func(p *proxy) error { return f.busy(p, chat.call(1000), 10*time.Second) }},
+		{"5,000 open streams", setup{}, func(p *proxy) error { return f.openStreams(p, 5000) }},
+		{"30 MB prompts, 64 connections, 4 tenants", setup{tenants: 4}, func(p *proxy) error { return f.atOnce(p, chat.call(30e6), connections, nil) }},
+	} {
+		if !b.wants(c.title) {
+			continue
+		}
+		p := f.gateway(c.title, c.setup)
+		if f.err != nil {
+			return f.err
+		}
+		if err := c.load(p); err != nil {
+			return err
+		}
+		if err := p.checkSpend(ctx); err != nil {
+			return err
+		}
+		t.add("%s|%.0f", c.title, peakMB(p.gateway.PID()))
+	}
+	t.print()
+	return nil
+}
+
+func (f *field) busy(p *proxy, w workload, d time.Duration) error {
+	_, err := f.load(p, w, connections, d)
+	return err
+}
+
+// openStreams has n streams open at once, and then lets them all finish.
+func (f *field) openStreams(p *proxy, n int) error {
+	w, release, opened := chat.stream(), make(chan struct{}), make(chan struct{}, n)
+	w.reply.events, w.reply.hold = w.reply.events[streamEvents-10:], release
+	go func() {
+		defer close(release)
+		for range n {
+			<-opened
+		}
+	}()
+	return f.atOnce(p, w, n, opened)
+}
+
+// atOnce makes n calls at the same time. Each sends to answered, unless that is
+// nil, once its reply begins or it has failed.
+func (f *field) atOnce(p *proxy, w workload, n int, answered chan<- struct{}) error {
+	p.upstream.reply.Store(&w.reply)
+	var calls errgroup.Group
+	for i := range n {
+		req, err := http.NewRequestWithContext(f.ctx, http.MethodPost, p.url+w.path, strings.NewReader(w.request))
+		if err != nil {
+			return err
+		}
+		req.Header.Set("Authorization", "Bearer "+p.keys[i%len(p.keys)])
+		calls.Go(func() error {
+			resp, err := http.DefaultClient.Do(req)
+			if answered != nil {
+				answered <- struct{}{}
+			}
+			if err != nil {
+				return err
+			}
+			defer resp.Body.Close()
+			if _, err := io.Copy(io.Discard, resp.Body); err != nil || resp.StatusCode == http.StatusOK {
+				return err
+			}
+			return fmt.Errorf("a call got %s", resp.Status)
+		})
+	}
+	return calls.Wait()
+}
+
+func soak(ctx context.Context, b *bench) error {
+	f := &field{bench: b, ctx: ctx}
+	embedded, shared := f.gateway("soak, embedded", setup{tenants: 10}), f.gateway("soak, Valkey", setup{tenants: 10, valkey: true})
+	if f.err != nil {
+		return f.err
+	}
+	mix := []workload{chat.call(1000), chat.stream(), chat.call(400_000), embeddings(), chat.call(1000)}
+	t := newTable("Ten minutes of small calls, streams and large payloads in turn", "minute", "calls", "MB, embedded ledger", "MB, on Valkey")
+	for minute := 1; minute <= 10; minute++ {
+		for _, w := range mix {
+			for _, p := range []*proxy{embedded, shared} {
+				if err := f.busy(p, w, time.Minute/time.Duration(2*len(mix))); err != nil {
+					return err
+				}
+			}
+		}
+		t.add("%d|%d|%.0f|%.0f", minute, embedded.upstream.calls.Load()+shared.upstream.calls.Load(), residentMB(embedded.gateway.PID()), residentMB(shared.gateway.PID()))
+	}
+	t.print()
+	if err := embedded.checkSpend(ctx); err != nil {
+		return err
+	}
+	return shared.checkSpend(ctx)
+}
