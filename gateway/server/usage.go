@@ -8,6 +8,7 @@ import (
 	"github.com/agentfold/agentfold/gateway/dialect"
 	"github.com/agentfold/agentfold/gateway/ledger"
 	"github.com/agentfold/agentfold/gateway/money"
+	"github.com/agentfold/agentfold/gateway/report"
 )
 
 // Usage is the reply to GET /v1/usage: the caller's own account, in its present period.
@@ -23,6 +24,9 @@ type Usage struct {
 	// HeldUSD is the greatest cost of the calls in flight.
 	HeldUSD  money.Amount `json:"heldUSD"`
 	InFlight int64        `json:"inFlight"`
+	// Exhausted is whether calls are being refused for want of budget.
+	Exhausted bool `json:"exhausted"`
+	report.Forecast
 
 	Period ledger.Period `json:"period"`
 	// PeriodStart and PeriodEnd are absent for the period Total.
@@ -34,6 +38,8 @@ type Usage struct {
 	ByModel     map[string]ledger.Tally     `json:"byModel"`
 	ByNamespace map[string]ledger.Tally     `json:"byNamespace"`
 	ByDay       map[ledger.Day]ledger.Tally `json:"byDay"`
+	// RecentDays is the last 30 days, whichever period they are in.
+	RecentDays map[ledger.Day]ledger.Tally `json:"recentDays"`
 }
 
 func (c *call) reportUsage() *dialect.Error {
@@ -43,12 +49,20 @@ func (c *call) reportUsage() *dialect.Error {
 	if err != nil {
 		return errLedger
 	}
+	today := ledger.DayOf(u.Now)
+	recent, err := c.gateway.ledger.Usage(ctx, u.Account.ID, ledger.Range{From: today + 1 - report.RecentDays, To: today + 1})
+	if err != nil {
+		return errLedger
+	}
+	day := func(r ledger.Row) ledger.Day { return r.Day }
 	reply := Usage{
 		Tenant: u.Account.ID, BudgetUSD: u.Account.Budget, SpentUSD: u.Spent, HeldUSD: u.Held, InFlight: u.InFlight,
 		Period: cmp.Or(u.Account.Period, ledger.Total), Now: u.Now.UTC(),
+		Exhausted: u.Exhausted, Forecast: report.Project(u, recent.Rows),
 		ByModel:     ledger.SumBy(u.Rows, func(r ledger.Row) string { return r.Model }),
 		ByNamespace: ledger.SumBy(u.Rows, func(r ledger.Row) string { return r.Namespace }),
-		ByDay:       ledger.SumBy(u.Rows, func(r ledger.Row) ledger.Day { return r.Day }),
+		ByDay:       ledger.SumBy(u.Rows, day),
+		RecentDays:  ledger.SumBy(recent.Rows, day),
 	}
 	if u.Period != ledger.Always {
 		reply.PeriodStart, reply.PeriodEnd = u.Period.From.Time(), u.Period.To.Time()

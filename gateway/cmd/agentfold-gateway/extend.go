@@ -1,6 +1,38 @@
 package main
 
-import "github.com/agentfold/agentfold/gateway/server"
+import (
+	"context"
+	"log/slog"
 
-// extend adds what the gateway serves besides the model APIs.
-func extend(*server.Gateway) {}
+	"github.com/agentfold/agentfold/gateway/forwardauth"
+	"github.com/agentfold/agentfold/gateway/ledger"
+	"github.com/agentfold/agentfold/gateway/login"
+	"github.com/agentfold/agentfold/gateway/page"
+	"github.com/agentfold/agentfold/gateway/report"
+	"github.com/agentfold/agentfold/gateway/server"
+)
+
+// attach adds what the gateway serves besides the model APIs. The caller runs
+// detach before it closes the store.
+func attach(g *server.Gateway, store ledger.Store, log *slog.Logger) (detach func()) {
+	verifier := login.NewVerifier(log)
+	g.AcceptTokens(func(ctx context.Context, token string) error {
+		if refusal := verifier.MaySpend(ctx, g.Settings().AcceptTokens, token); refusal != nil {
+			return refusal
+		}
+		return nil
+	})
+	forwardauth.Mount(g, verifier)
+	page.Mount(g.Mount)
+
+	if dir := g.Settings().Ledger.Path; dir != "" {
+		stop, err := report.Offer(dir, report.Store{Ledger: store})
+		if err == nil {
+			return stop
+		}
+		log.Warn("export and credit will work only while this gateway is stopped; a shorter ledger.path may help", "error", err)
+	}
+	return func() {}
+}
+
+func extend(g *server.Gateway) { attach(g, g.Ledger().(ledger.Store), slog.Default()) }

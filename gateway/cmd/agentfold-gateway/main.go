@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/agentfold/agentfold/gateway/report"
 	release "github.com/agentfold/agentfold/gateway/version"
 )
 
@@ -20,9 +21,12 @@ type cli struct {
 
 	Serve serveCommand `cmd:"" help:"Serve model calls."`
 	Check checkCommand `cmd:"" help:"Check a config file and the variables that it names, without connecting to anything."`
+
+	Export exportCommand `cmd:"" help:"Print every tenant's spend for a period, by namespace and model."`
+	Credit creditCommand `cmd:"" help:"Take an amount off a tenant's spend, and record why."`
 }
 
-// configFlag is the flag that every command has.
+// configFlag is the flag of the commands that need a whole config.
 type configFlag struct {
 	Config string `short:"c" default:"gateway.yaml" placeholder:"FILE" help:"The config file (default: ${default})."`
 }
@@ -34,7 +38,7 @@ func main() {
 	command := kong.Parse(&cli{},
 		kong.Name("agentfold-gateway"),
 		kong.Description("A gateway to model APIs that admits a call only if its greatest possible cost fits the budget."),
-		kong.Vars{"version": release.Of(version)},
+		kong.Vars{"version": release.Of(version), "spans": report.Spans},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ShortUsageOnError(),
 	)

@@ -85,7 +85,7 @@ var _ ledger.Store = (*Ledger)(nil)
 // Open returns a ledger without waiting for the server, which Ping does.
 func Open(o Options) (*Ledger, error) {
 	l := &Ledger{
-		url: strings.TrimSpace(o.URL), library: accountSource + "\n" + functionsSource, gateway: o.Gateway,
+		url: strings.TrimSpace(o.URL), library: accountSource + "\n" + functionsSource + "\n" + corpusSource, gateway: o.Gateway,
 		lease: cmp.Or(o.Lease, defaultLease), timeout: cmp.Or(o.Timeout, defaultTimeout), log: cmp.Or(o.Log, slog.Default()),
 		replica: "r:" + rand.Text()[:16],
 	}

@@ -1,0 +1,119 @@
+package forwardauth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/agentfold/agentfold/gateway/dialect"
+	"github.com/agentfold/agentfold/gateway/ledger"
+	"github.com/agentfold/agentfold/gateway/ledger/valkey"
+)
+
+// uploadMemory is how long an upload has to show in the reported size. One that
+// failed holds its room for as long.
+const uploadMemory = 10 * time.Minute
+
+// uploadCounter is a ledger that can have corpus caps.
+type uploadCounter interface {
+	AdmitUpload(ctx context.Context, account string, size int64, memory time.Duration) (valkey.Upload, error)
+}
+
+var (
+	errNoKey = dialect.NewError(http.StatusUnauthorized, "invalid_api_key",
+		"the request has no key of the tenant in the URL: send one as `x-api-key: <key>` or `Authorization: Bearer <key>`")
+	errNoLength = dialect.NewError(http.StatusLengthRequired, "length_required",
+		"the corpus has a hard cap, so an upload must state its size: send Content-Length and have the proxy forward the body, or ask with ?bytes=<size>")
+	errBadLength = dialect.NewError(http.StatusBadRequest, dialect.CodeInvalidRequest,
+		"bytes must be given once, as a whole number of bytes, such as ?bytes=1048576")
+
+	// harmless are the methods that must work at the cap, or it could never be left.
+	harmless = []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodDelete}
+)
+
+func (e endpoints) admitUpload(_ http.ResponseWriter, r *http.Request, d *ledger.Directory) *dialect.Error {
+	account, refusal := keyHolder(r, d)
+	switch {
+	case refusal != nil:
+		return refusal
+	case account.Corpus == nil || account.Corpus.HardCap == nil:
+		return nil
+	case !r.URL.Query().Has("bytes") && slices.Contains(harmless, r.Header.Get("X-Forwarded-Method")):
+		return nil
+	}
+	size, refusal := uploadSize(r)
+	if refusal == errNoLength && account.Corpus.Bytes >= *account.Corpus.HardCap {
+		// No size would fit, so asking for it would mislead.
+		return overCap(valkey.Upload{Reported: account.Corpus.Bytes, HardCap: *account.Corpus.HardCap}, 0)
+	} else if refusal != nil {
+		return refusal
+	}
+
+	counter, ok := e.Ledger().(uploadCounter)
+	if !ok {
+		return errLedger
+	}
+	upload, err := counter.AdmitUpload(r.Context(), account.ID, size, uploadMemory)
+	switch {
+	case err != nil:
+		return errLedger
+	case !upload.Admitted:
+		return overCap(upload, size)
+	}
+	return nil
+}
+
+// keyHolder returns the account that the URL names, if the request has its key.
+// Asking takes up room, so a stranger who could ask could block every upload.
+func keyHolder(r *http.Request, d *ledger.Directory) (*ledger.Account, *dialect.Error) {
+	refusal := errNoKey
+	for _, key := range []string{r.Header.Get("X-Api-Key"), bearer(r)} {
+		switch caller, err := d.Identify([]byte(key)); {
+		case err == nil && caller.Account.ID == r.PathValue("tenant"):
+			return caller.Account, nil
+		case errors.Is(err, ledger.ErrUnavailable):
+			refusal = errLedger
+		}
+	}
+	return nil, refusal
+}
+
+// uploadSize takes the size from the URL, which is the asker's, or else from the
+// body that a proxy forwards. No other header will do: proxies pass on whatever
+// the uploader wrote there. A request without a body states no size, since that
+// is also what comes from a proxy that leaves bodies out.
+func uploadSize(r *http.Request) (int64, *dialect.Error) {
+	stated, has := r.URL.Query()["bytes"]
+	switch {
+	case !has && r.ContentLength > 0:
+		return r.ContentLength, nil
+	case !has || len(stated) == 1 && stated[0] == "":
+		return 0, errNoLength
+	}
+	size, err := strconv.ParseInt(stated[0], 10, 64)
+	if err != nil || size < 0 || len(stated) > 1 {
+		return 0, errBadLength
+	}
+	return size, nil
+}
+
+func overCap(u valkey.Upload, size int64) *dialect.Error {
+	const remedy = "shrink it, or raise the Tenant's spec.storage.corpusBytesHardCap"
+	e := dialect.NewError(http.StatusRequestEntityTooLarge, "storage_quota_exceeded", "")
+	e.Dimension = "tenant"
+	switch room := u.HardCap - u.Reported; {
+	case room <= 0:
+		e.Message = fmt.Sprintf("the corpus has reached its hard cap of %d bytes: %s", u.HardCap, remedy)
+	case size > room:
+		e.Message = fmt.Sprintf("the upload has %d bytes, and the corpus has room for %d under its hard cap: %s", size, room, remedy)
+	default:
+		e.Message = fmt.Sprintf("the upload has %d bytes, and recent uploads have taken %d of the %d that the corpus has room for: try later, %s",
+			size, u.Pending, room, remedy)
+		e.RetryAfter = time.Minute
+	}
+	return e
+}

@@ -1,0 +1,81 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/agentfold/agentfold/gateway/ledger"
+)
+
+// Books is what an operator does with a ledger: directly, through Store, or
+// through the gateway that has it open, with Dial.
+type Books interface {
+	// Export reports all of the spend that q asks for, or fails.
+	Export(ctx context.Context, q Query) (Report, error)
+	// Credit posts a credit, unless the tenant already has one with its ID.
+	Credit(ctx context.Context, p Posting) (Receipt, error)
+}
+
+// Posting is a credit for a tenant. Its ID must be set.
+type Posting struct {
+	Tenant string
+	Credit ledger.Credit
+}
+
+// Receipt is a credit as the ledger recorded it.
+type Receipt struct {
+	Credit ledger.Credit
+	// Repeated means that the credit had been posted before, and nothing changed.
+	Repeated bool
+	// Spent is the tenant's spend in its present period, afterwards.
+	Spent Signed
+}
+
+// Store is the Books of a ledger that this process has open.
+type Store struct{ Ledger ledger.Store }
+
+// Credit implements Books.
+func (s Store) Credit(ctx context.Context, p Posting) (Receipt, error) {
+	find := func() (r Receipt, found bool, err error) {
+		u, err := s.usage(ctx, p.Tenant, ledger.Always)
+		i := slices.IndexFunc(u.Credits, func(c ledger.Credit) bool { return c.ID == p.Credit.ID })
+		if i < 0 {
+			return Receipt{}, false, err
+		}
+		return Receipt{Credit: u.Credits[i], Spent: Signed(u.Spent)}, true, err
+	}
+	_, repeated, err := find()
+	if err != nil {
+		return Receipt{}, err
+	}
+	if err := s.Ledger.Credit(ctx, p.Tenant, p.Credit); errors.Is(err, ledger.ErrBadCredit) {
+		return Receipt{}, err
+	} else if err != nil {
+		return Receipt{}, uncertain(p, err)
+	}
+	receipt, found, err := find()
+	if !found {
+		return Receipt{}, uncertain(p, errors.Join(errors.New("cannot read the credit back"), err))
+	}
+	receipt.Repeated = repeated
+	return receipt, nil
+}
+
+func uncertain(p Posting, err error) error {
+	return fmt.Errorf("%w; the credit may have been posted, so repeat it with the id %q, which posts it only once", err, p.Credit.ID)
+}
+
+func (s Store) usage(ctx context.Context, id string, days ledger.Range) (ledger.Usage, error) {
+	if err := ledger.CheckID(id); err != nil {
+		return ledger.Usage{}, fmt.Errorf("tenant: %w", err)
+	}
+	u, err := s.Ledger.Usage(ctx, id, days)
+	if errors.Is(err, ledger.ErrNoAccount) {
+		err = fmt.Errorf("the ledger has no tenant %q: export lists them, a claim's as <namespace>.<name>", id)
+	} else if err != nil {
+		err = fmt.Errorf("cannot read the spend of %s: %w", id, err)
+	}
+	return u, err
+}
