@@ -51,6 +51,7 @@ metadata:
   name: tenant.team-search
 spec:
   languageCluster: shared-models
+  loginIssuer: https://login.example.com
   tenants:
   - team-acme
 ---
