@@ -26,7 +26,7 @@ const (
 type LedgerAccess struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	fullyManaged      `json:"-"`
+	FullyManaged      `json:",inline"`
 
 	Spec   LedgerAccessSpec   `json:"spec"`
 	Status LedgerAccessStatus `json:"status,omitempty"`

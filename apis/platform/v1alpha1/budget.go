@@ -27,7 +27,7 @@ const PeriodTotal Period = "Total"
 type Budget struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	fullyManaged      `json:"-"`
+	FullyManaged      `json:",inline"`
 
 	Spec   BudgetSpec   `json:"spec"`
 	Status BudgetStatus `json:"status,omitempty"`

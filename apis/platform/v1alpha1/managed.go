@@ -2,17 +2,24 @@ package v1alpha1
 
 import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
-// fullyManaged answers what crossplane-runtime asks of a managed resource about
+// FullyManaged answers what crossplane-runtime asks of a managed resource about
 // options that these kinds do not have: only the functions make them, and none
 // is ever just observed or has connection details.
 //
 // +kubebuilder:object:generate=false
-type fullyManaged struct{}
+type FullyManaged struct{}
 
-func (fullyManaged) GetManagementPolicies() xpv2.ManagementPolicies             { return nil }
-func (fullyManaged) SetManagementPolicies(xpv2.ManagementPolicies)              {}
-func (fullyManaged) GetWriteConnectionSecretToReference() *xpv2.SecretReference { return nil }
-func (fullyManaged) SetWriteConnectionSecretToReference(*xpv2.SecretReference)  {}
+// GetManagementPolicies implements resource.Manageable.
+func (FullyManaged) GetManagementPolicies() xpv2.ManagementPolicies { return nil }
+
+// SetManagementPolicies implements resource.Manageable.
+func (FullyManaged) SetManagementPolicies(xpv2.ManagementPolicies) {}
+
+// GetWriteConnectionSecretToReference implements resource.ConnectionSecretWriterTo.
+func (FullyManaged) GetWriteConnectionSecretToReference() *xpv2.SecretReference { return nil }
+
+// SetWriteConnectionSecretToReference implements resource.ConnectionSecretWriterTo.
+func (FullyManaged) SetWriteConnectionSecretToReference(*xpv2.SecretReference) {}
 
 // GetCondition implements resource.Conditioned.
 func (m *NamespaceMembership) GetCondition(t xpv2.ConditionType) xpv2.Condition {

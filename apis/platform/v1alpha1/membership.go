@@ -43,7 +43,7 @@ func MembershipName(namespace string, role Role) string {
 type NamespaceMembership struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	fullyManaged      `json:"-"`
+	FullyManaged      `json:",inline"`
 
 	Spec   NamespaceMembershipSpec   `json:"spec"`
 	Status NamespaceMembershipStatus `json:"status,omitempty"`

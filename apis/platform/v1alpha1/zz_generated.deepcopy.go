@@ -88,7 +88,7 @@ func (in *Budget) DeepCopyInto(out *Budget) {
 	*out = *in
 	out.TypeMeta = in.TypeMeta
 	in.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
-	out.fullyManaged = in.fullyManaged
+	out.FullyManaged = in.FullyManaged
 	in.Spec.DeepCopyInto(&out.Spec)
 	in.Status.DeepCopyInto(&out.Status)
 }
@@ -344,7 +344,7 @@ func (in *LedgerAccess) DeepCopyInto(out *LedgerAccess) {
 	*out = *in
 	out.TypeMeta = in.TypeMeta
 	in.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
-	out.fullyManaged = in.fullyManaged
+	out.FullyManaged = in.FullyManaged
 	in.Spec.DeepCopyInto(&out.Spec)
 	in.Status.DeepCopyInto(&out.Status)
 }
@@ -477,7 +477,7 @@ func (in *NamespaceMembership) DeepCopyInto(out *NamespaceMembership) {
 	*out = *in
 	out.TypeMeta = in.TypeMeta
 	in.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
-	out.fullyManaged = in.fullyManaged
+	out.FullyManaged = in.FullyManaged
 	out.Spec = in.Spec
 	in.Status.DeepCopyInto(&out.Status)
 }
