@@ -81,7 +81,7 @@ func TestEachFaultNamesItsFieldAndRemedy(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	s, err := load(t, "\ufeff---\r\n"+tenant("<<: {rpm: 1_000}, budgetUSD: 16777217.10, period: Daily")+"---\n")
+	s, err := load(t, "\ufeff---\r\n"+tenant("<<: {rpm: '1_000'}, budgetUSD: 16777217.10, period: Daily")+"---\n")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -52,7 +52,7 @@ func (r *resolver) models(entries []Model) (models []*price.Model) {
 		field := fmt.Sprintf("models[%d]", i)
 		switch {
 		case m.Name == "" || strings.Contains(m.Name, ","):
-			r.add(field+".name", "must be the one name that callers use for the model")
+			r.add(field+".name", "must be the name that callers use for the model, without a comma")
 		case names[m.Name]:
 			r.add(field+".name", "%q is listed twice: keep one", m.Name)
 		}

@@ -31,7 +31,8 @@ func Parse(data []byte) (*Config, error) {
 	if f != nil {
 		return nil, errors.Join(f...)
 	}
-	if err != nil {
+	// The check has taken the quotes off numbers, so this time they decode.
+	if err := root.Decode(&c); err != nil {
 		return nil, err
 	}
 	if _, err := c.resolve(nil); err != nil {
@@ -51,7 +52,7 @@ func document(data []byte) (root *yaml.Node, err error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w: the file must be YAML in UTF-8, indented with spaces", err)
+			return nil, fmt.Errorf("%w: the file must be YAML and nothing else, indented with spaces: look for tabs, non-breaking spaces and Markdown fences", err)
 		case doc.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document begins: remove the --- and merge the two", doc.Line)
@@ -99,10 +100,15 @@ func (f *faults) checkShape(n *yaml.Node, t reflect.Type, path string) {
 	case n.Kind != yaml.ScalarNode:
 		f.add(where, "must be a single value, not a list or a mapping")
 	case kind == reflect.String:
-	case kind == reflect.Bool && n.Decode(new(bool)) != nil:
-		f.add(where, "%q must be true or false, without quotes", n.Value)
-	case kind != reflect.Bool && (!wholeNumber.MatchString(n.Value) || n.Decode(reflect.New(t).Interface()) != nil):
-		f.add(where, "%q must be a whole number such as 600, without quotes, and under two billion", n.Value)
+	default:
+		// Prices are written in quotes, so people quote other numbers too.
+		n.Tag, n.Style = "", 0
+		err := n.Decode(reflect.New(t).Interface())
+		if kind == reflect.Bool && err != nil {
+			f.add(where, "%q must be true or false", n.Value)
+		} else if kind != reflect.Bool && (err != nil || !wholeNumber.MatchString(n.Value)) {
+			f.add(where, "%q must be a whole number such as 600, and under two billion", n.Value)
+		}
 	}
 }
 

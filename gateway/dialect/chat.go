@@ -6,7 +6,7 @@ import "github.com/agentfold/agentfold/gateway/price"
 var Chat = &Dialect{
 	Path:           "/chat/completions",
 	MinLimit:       1,
-	limitField:     "max_completion_tokens",
+	limitField:     "max_tokens",
 	usageOnRequest: true,
 	textKey:        `delta":`,
 	tokens:         openAITokens,
@@ -31,6 +31,17 @@ var Chat = &Dialect{
 	}, `frequency_penalty function_call logit_bias logprobs moderation parallel_tool_calls presence_penalty
 		prompt_cache_key prompt_cache_retention reasoning_effort safety_identifier seed stop store temperature
 		tool_choice top_logprobs top_p user verbosity`),
+}
+
+const newLimitField = "max_completion_tokens"
+
+// ForOpenAI has Body set a chat's limit in the field that OpenAI's reasoning
+// models insist on. It is not the default because other servers ignore that
+// field, and the limit would then bound nothing.
+func (r *Request) ForOpenAI() {
+	if r.Dialect.fields[newLimitField] != nil {
+		r.limitField, r.limitAt = newLimitField, r.newLimitAt
+	}
 }
 
 // streamOptions keeps the caller's options, to send them with include_usage on.

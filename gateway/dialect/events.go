@@ -88,11 +88,15 @@ func (m *Meter) event(out, event []byte, at span) []byte {
 // textIn returns the number of bytes of generated text in an event's data.
 func (m *Meter) textIn(data []byte) int64 {
 	key := m.request.Dialect.textKey
-	i := bytes.Index(data, []byte(key))
-	if i < 0 || key == "" {
-		return 0
+	// The events of a stream begin alike, so the key is likely where it last was.
+	if !bytes.HasPrefix(data[min(m.textAt, len(data)):], []byte(key)) {
+		i := bytes.Index(data, []byte(key))
+		if i < 0 {
+			return 0
+		}
+		m.textAt = i
 	}
-	return int64(jsonscan.TextLength(data[i+len(key):]))
+	return int64(jsonscan.TextLength(data[m.textAt+len(key):]))
 }
 
 // eventParts is what rareEvent needs of an event's top level.

@@ -20,6 +20,7 @@ type Meter struct {
 	final bool
 
 	generated int64
+	textAt    int // where in its event the latest text was
 	served    bool
 	failed    bool
 	ended     bool

@@ -29,9 +29,10 @@ type Request struct {
 	body  []byte
 	field []byte // the top-level field being read
 
-	// Where Body edits: the values of two fields, and the closing brace.
-	limitAt, optionsAt, endAt span
-	edits                     []byte
+	// Where Body edits: the values of some fields, and the closing brace.
+	limitAt, newLimitAt, optionsAt, endAt span
+	limitField                            string
+	edits                                 []byte
 
 	wantsUsage  bool
 	obfuscation []byte // the caller's stream_options.include_obfuscation
@@ -53,7 +54,7 @@ type span struct{ from, to int }
 // Parse checks a call's body against d's fields and the extra ones that the
 // config allows, and works out its Demand.
 func (r *Request) Parse(d *Dialect, body []byte, extra []string) *Error {
-	*r = Request{Dialect: d, Limit: NoLimit, scan: r.scan, body: body, edits: r.edits[:0], batch: 1}
+	*r = Request{Dialect: d, Limit: NoLimit, limitField: d.limitField, scan: r.scan, body: body, edits: r.edits[:0], batch: 1}
 	if d.limitField != "" {
 		r.Demand.Choices = 1
 	}
@@ -101,6 +102,8 @@ func (r *Request) member(name []byte, extra []string) {
 	switch string(name) {
 	case r.Dialect.limitField:
 		r.limitAt = span{from, r.scan.Offset()}
+	case newLimitField:
+		r.newLimitAt = span{from, r.scan.Offset()}
 	case "stream_options":
 		r.optionsAt = span{from, r.scan.Offset()}
 	}
@@ -140,7 +143,7 @@ func (r *Request) Body(pieces [][]byte, limit int64) [][]byte {
 	}
 	var scratch [64]byte
 	if limit != NoLimit {
-		set(r.Dialect.limitField, r.limitAt, strconv.AppendInt(scratch[:0], limit, 10))
+		set(r.limitField, r.limitAt, strconv.AppendInt(scratch[:0], limit, 10))
 	}
 	if r.hidesUsage() {
 		options := append(scratch[:0], `{"include_usage":true`...)

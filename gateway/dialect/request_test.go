@@ -14,7 +14,7 @@ import (
 
 func body(members string) []byte { return []byte(`{"model":"m",` + members + `}`) }
 
-func parse(t *testing.T, d *dialect.Dialect, members string) *dialect.Request {
+func parse(t testing.TB, d *dialect.Dialect, members string) *dialect.Request {
 	t.Helper()
 	var r dialect.Request
 	if err := r.Parse(d, body(members), nil); err != nil {
@@ -138,13 +138,23 @@ func TestBody(t *testing.T) {
 		want    string
 	}{
 		{`"n" : 1 `, dialect.NoLimit, `"n" : 1 `},
-		{`"n":1`, 7, `"n":1,"max_completion_tokens":7`},
-		{`"stream":true`, 7, `"stream":true,"max_completion_tokens":7,"stream_options":{"include_usage":true}`},
-		{`"stream_options": {"include_obfuscation":false,"include_usage":false},"max_completion_tokens": null,"stream":true`, 7,
-			`"stream_options": {"include_usage":true,"include_obfuscation":false},"max_completion_tokens": 7,"stream":true`},
+		{`"n":1`, 7, `"n":1,"max_tokens":7`},
+		{`"stream":true`, 7, `"stream":true,"max_tokens":7,"stream_options":{"include_usage":true}`},
+		{`"stream_options": {"include_obfuscation":false,"include_usage":false},"max_tokens": null,"stream":true`, 7,
+			`"stream_options": {"include_usage":true,"include_obfuscation":false},"max_tokens": 7,"stream":true`},
 	} {
 		if got := bytes.Join(parse(t, dialect.Chat, c.members).Body(nil, c.limit), nil); !bytes.Equal(got, body(c.want)) {
 			t.Errorf("%s became %s", c.members, got)
+		}
+	}
+}
+
+func TestOpenAIGetsItsOwnLimitField(t *testing.T) {
+	for d, want := range map[*dialect.Dialect]string{dialect.Chat: `"max_tokens":null,"max_completion_tokens":7`, dialect.Completions: `"max_tokens":7`} {
+		r := parse(t, d, `"max_tokens":null`)
+		r.ForOpenAI()
+		if got := bytes.Join(r.Body(nil, 7), nil); !bytes.Equal(got, body(want)) {
+			t.Errorf("%s got %s", d.Path, got)
 		}
 	}
 }

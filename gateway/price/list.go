@@ -27,15 +27,17 @@ type List struct {
 	Surcharges map[string]int64
 	// MaxInput and MaxOutput are in tokens. Zero is unknown.
 	MaxInput, MaxOutput int64
+	OpenAI              bool
 }
 
 // NewModel returns a model that is served by any one of these deployments, of
 // which there must be at least one.
 func NewModel(name string, lists ...List) *Model {
-	m := &Model{Name: name}
+	m := &Model{Name: name, OpenAI: true}
 	inputKnown := true
 	for _, l := range lists {
 		m.deployments = append(m.deployments, l.complete())
+		m.OpenAI = m.OpenAI && l.OpenAI
 		// The widest window bounds input; the narrowest limit on output is the
 		// one that every deployment accepts.
 		m.MaxInput = max(m.MaxInput, l.MaxInput)

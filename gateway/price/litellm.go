@@ -68,6 +68,17 @@ func liteLLMList(params, info fields) List {
 		MaxInput:   int64(field[float64](info, "max_input_tokens")),
 		MaxOutput:  int64(field[float64](info, "max_output_tokens")),
 	}
+	served := field[string](params, "model")
+	l.OpenAI = strings.HasPrefix(served, "azure/") ||
+		(strings.HasPrefix(served, "openai/") || field[string](info, "litellm_provider") == "openai") && field[string](params, "api_base") == ""
+	// A limit among the parameters is the deployment's own. The gateway's must
+	// replace it, in the same field: OpenAI refuses a call that has both.
+	for name, openAI := range map[string]bool{"max_tokens": false, "max_completion_tokens": true} {
+		if limit := int64(field[float64](params, name)); limit > 0 {
+			l.MaxOutput, l.OpenAI = limit, openAI
+		}
+	}
+
 	// LiteLLM's price map reports a missing price as zero, so zero is a price
 	// only among the parameters, where somebody wrote it.
 	l.read(info, 0, false)

@@ -147,6 +147,8 @@ type Model struct {
 	Name string
 	// MaxInput and MaxOutput are in tokens. Zero is unknown.
 	MaxInput, MaxOutput int64
+	// OpenAI is whether every deployment takes a limit as OpenAI's own servers do.
+	OpenAI bool
 
 	deployments []*deployment
 }

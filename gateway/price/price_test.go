@@ -96,6 +96,18 @@ func TestBound(t *testing.T) {
 	}
 }
 
+func TestWhoTakesALimitAsOpenAIDoes(t *testing.T) {
+	for params, want := range map[string]bool{
+		`"model":"openai/o3"`: true, `"model":"azure/mine","api_base":"https://a"`: true, `"model":"deepseek/chat"`: false,
+		`"model":"openai/llama","api_base":"http://a"`: false, `"model":"openai/o3","max_tokens":9`: false,
+	} {
+		models, err := price.FromLiteLLM([]byte(`{"data":[{"model_name":"m","litellm_params":{` + params + `}}]}`))
+		if err != nil || models[0].OpenAI != want {
+			t.Errorf("%s: got %+v, %v", params, models, err)
+		}
+	}
+}
+
 func TestAMissingPriceIsNoBound(t *testing.T) {
 	for _, c := range []struct {
 		model  string

@@ -56,7 +56,7 @@ func TestACallWithoutALimitGetsOne(t *testing.T) {
 		r := start(t, setup{caps: c.caps})
 		got := r.chat("hi", "")
 		r.expect(got, 200, "")
-		if sent := gjson.GetBytes(r.vendor.Last().Body, "max_completion_tokens").Int(); sent != c.limit {
+		if sent := gjson.GetBytes(r.vendor.Last().Body, "max_tokens").Int(); sent != c.limit {
 			t.Errorf("%s: the limit is %d, want %d", c.reason, sent, c.limit)
 		}
 		if header := got.header.Get(server.HeaderOutputLimit); (header == fmt.Sprint(c.limit)) != c.lowered {

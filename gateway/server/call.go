@@ -195,6 +195,9 @@ func (c *call) forward() *dialect.Error {
 		}
 	}
 
+	if c.model.OpenAI || c.config.upstreamIsOpenAI {
+		c.request.ForOpenAI()
+	}
 	c.pieces = c.request.Body(c.pieces[:0], c.limit)
 	err := x.Send(c.pieces)
 	c.releaseBody()

@@ -4,7 +4,6 @@ import (
 	"compress/gzip"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -181,7 +180,7 @@ func TestACompressedStreamIsMetered(t *testing.T) {
 		z := gzip.NewWriter(w)
 		defer z.Close()
 		for _, data := range []string{textChunk, usageChunk, "[DONE]"} {
-			io.WriteString(z, events(data))
+			fmt.Fprint(z, events(data))
 			z.Flush()
 			w.(http.Flusher).Flush()
 		}

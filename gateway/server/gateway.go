@@ -71,7 +71,8 @@ type Gateway struct {
 // configured is what a reload replaces.
 type configured struct {
 	*config.Settings
-	upstream *upstream.Client
+	upstream         *upstream.Client
+	upstreamIsOpenAI bool
 }
 
 // New returns a gateway that has declared the config's tenants to the ledger.
@@ -128,7 +129,12 @@ func (g *Gateway) apply(ctx context.Context, s *config.Settings) error {
 			return fmt.Errorf("cannot store the tenants: %w", err)
 		}
 	}
-	g.config.Store(&configured{Settings: s, upstream: upstream.New(s.UpstreamURL, s.UpstreamKey, s.UpstreamTimeout)})
+	host := s.UpstreamURL.Hostname()
+	g.config.Store(&configured{
+		Settings:         s,
+		upstream:         upstream.New(s.UpstreamURL, s.UpstreamKey, s.UpstreamTimeout),
+		upstreamIsOpenAI: strings.HasSuffix(host, ".openai.com") || strings.HasSuffix(host, ".openai.azure.com"),
+	})
 	g.prices.configure(s.Models)
 	g.metrics.configValid.Set(1)
 	return nil

@@ -130,7 +130,7 @@ func (r *rig) raw(request string) reply {
 	r.Helper()
 	conn := must(net.Dial("tcp", strings.TrimPrefix(r.url, "http://")))
 	defer conn.Close()
-	io.WriteString(conn, request)
+	fmt.Fprint(conn, request)
 	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
 		r.Fatal(err)
@@ -161,6 +161,8 @@ func TestStalledAndMalformedRequests(t *testing.T) {
 	r := start(t, setup{timeouts: server.Timeouts{Stall: 3 * time.Second}})
 	r.expect(r.raw(rawChat), 400, "malformed_request")
 	r.expect(r.raw(rawChat+"Content-Length: 20000\r\n\r\n"+strings.Repeat(" ", 10000)), 408, "incomplete_body")
+	// A forwarded header must not be able to start another.
+	r.expect(r.raw(rawChat+"Anthropic-Beta: a\rX-Litellm-Num-Retries: 9\r\nContent-Length: 0\r\n\r\n"), 400, "malformed_request")
 	if got := r.raw(rawChat + "Content-Length: 5\r\nContent-Length: 6\r\n\r\n"); got.status != 400 || strings.Contains(got.body+r.log.String(), key) {
 		t.Errorf("got %+v and logged %s", got, r.log.String())
 	}

@@ -268,7 +268,7 @@ func answering(body string) http.HandlerFunc {
 		if strings.HasPrefix(body, "{") {
 			w.Header().Set("Content-Type", "application/json")
 		}
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 

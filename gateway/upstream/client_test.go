@@ -3,7 +3,7 @@ package upstream
 import (
 	"crypto/x509"
 	"errors"
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -24,7 +24,7 @@ func clientOf(t *testing.T, s *httptest.Server) *Client {
 	return New(root, "", time.Minute)
 }
 
-func echoPath(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.URL.Path) }
+func echoPath(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.Path) }
 
 func TestTLSOutlivesTicksAndChecksCertificates(t *testing.T) {
 	asked := make(chan struct{}, 1)

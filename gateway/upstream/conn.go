@@ -42,6 +42,9 @@ type patient struct {
 	// heard is whether a read has succeeded since the deadline was set.
 	heard      bool
 	quietSince time.Time
+	// Setting a deadline moves a timer, so a busy connection keeps its own
+	// for as long as they serve.
+	readDeadline, writeDeadline time.Time
 	// failed is why waiting was given up.
 	failed error
 }
@@ -49,7 +52,22 @@ type patient struct {
 // await starts the wait for a reply.
 func (p *patient) await(w Watcher) {
 	p.watcher, p.heard, p.quietSince = w, false, time.Now()
-	_ = p.SetReadDeadline(p.quietSince.Add(Tick))
+	if p.readDeadline.Sub(p.quietSince) < Tick/2 {
+		p.wakeAfter(p.quietSince)
+	}
+}
+
+func (p *patient) wakeAfter(now time.Time) {
+	p.readDeadline = now.Add(Tick)
+	_ = p.SetReadDeadline(p.readDeadline)
+}
+
+// beforeWrite allows the next write a minute, or the timeout if that is less.
+func (p *patient) beforeWrite() {
+	if deadline := time.Now().Add(min(p.timeout, time.Minute)); deadline.After(p.writeDeadline) {
+		p.writeDeadline = deadline.Add(Tick)
+		_ = p.SetWriteDeadline(p.writeDeadline)
+	}
 }
 
 func (p *patient) Read(b []byte) (int, error) {
@@ -68,7 +86,7 @@ func (p *patient) Read(b []byte) (int, error) {
 		} else if p.watcher != nil {
 			p.failed = p.watcher.Watch()
 		}
-		_ = p.SetReadDeadline(now.Add(Tick))
+		p.wakeAfter(now)
 	}
 	return 0, p.failed
 }

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strconv"
-	"time"
 
 	"github.com/valyala/fasthttp"
 )
@@ -81,7 +80,7 @@ func (x *Exchange) Send(body [][]byte) (err error) {
 func (x *Exchange) write(body [][]byte) error {
 	x.pieces = append(append(x.pieces[:0], x.head), body...)
 	x.sending = x.pieces
-	_ = x.conn.socket.SetWriteDeadline(time.Now().Add(min(x.client.timeout, time.Minute)))
+	x.conn.socket.beforeWrite()
 	_, err := x.sending.WriteTo(x.conn.writer)
 	clear(x.pieces)
 	if err != nil {

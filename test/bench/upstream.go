@@ -79,14 +79,15 @@ type eventWriter struct {
 
 func (eventWriter) SupportsBodyWriteTo() bool { return true }
 
-func (e eventWriter) WriteTo(w io.Writer) (int64, error) {
+func (e eventWriter) WriteTo(w io.Writer) (written int64, err error) {
 	for i, event := range e.reply.events {
 		if _, err := w.Write(event); err != nil {
-			return 0, err
+			return written, err
 		}
+		written += int64(len(event))
 		if i == 0 && e.reply.hold != nil {
 			<-e.reply.hold
 		}
 	}
-	return 0, nil
+	return written, nil
 }

@@ -24,7 +24,7 @@ const modelList = `
 - {model_name: embed, litellm_params: {model: openai/text-embedding-3-small, api_base: VENDOR/v1, api_key: sk-vendor}}
 - {model_name: claude, litellm_params: {model: anthropic/claude-sonnet-4-5, api_base: VENDOR, api_key: sk-vendor}}
 - {model_name: unpriced, litellm_params: {model: openai/home-made, api_base: VENDOR/v1, api_key: sk-vendor}}
-- {model_name: free, litellm_params: {model: openai/gift, api_base: VENDOR/v1, api_key: sk-vendor, input_cost_per_token: 0, output_cost_per_token: 0}}
+- {model_name: free, litellm_params: {model: openai/gift, api_base: VENDOR/v1, api_key: sk-vendor, max_tokens: 7, input_cost_per_token: 0, output_cost_per_token: 0}}
 `
 
 // pod is the gateway before LiteLLM before the vendor, as in a cluster.
@@ -133,9 +133,6 @@ func (p *pod) testErrors(t *testing.T) {
 			t.Errorf("%+v cost $%s", c.call, after-before)
 		}
 	}
-	if _, err := broke.chat(sdkCall{model: "free", prompt: "hi"}); err != nil {
-		t.Errorf("a model with an explicit zero price: %v", err)
-	}
 }
 
 func (p *pod) testModels(t *testing.T) {
@@ -145,6 +142,12 @@ func (p *pod) testModels(t *testing.T) {
 	check(t, err)
 	if len(ours.Data) != 6 || len(theirs.Data) != 6 || ours.Data[0].ID != "claude" || theirs.Data[0].ID != "claude" {
 		t.Errorf("the lists are %s and %s", ours.RawJSON(), theirs.RawJSON())
+	}
+
+	// This one has an explicit zero price, and a limit of its own.
+	_, err = newSDKs(t.Context(), p.gateway.URL, gateway.Key("broke")).chat(sdkCall{model: "free", prompt: "hi"})
+	if sent := string(p.vendor.Last().Body); err != nil || !strings.Contains(sent, `"max_tokens":7`) || strings.Contains(sent, "max_completion") {
+		t.Errorf("the vendor got %s, and the caller %v", sent, err)
 	}
 
 	// For a Claude model LiteLLM would ignore api_base and ask the real Anthropic.
