@@ -14,9 +14,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/agentfold/agentfold/apis"
 	"github.com/agentfold/agentfold/package/release"
@@ -65,6 +68,8 @@ type daemon struct {
 	process   *process.Process
 }
 
+var silence sync.Once
+
 // Start returns a plane with Agentfold installed and healthy. After an error
 // nothing is left running. The context bounds only the start.
 func Start(ctx context.Context, o Options) (_ *Plane, err error) {
@@ -74,6 +79,12 @@ func Start(ctx context.Context, o Options) (_ *Plane, err error) {
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, err
 	}
+	// Failures come back as errors. Client logs would only tell of watches that
+	// a restart or Stop has cut.
+	silence.Do(func() {
+		ctrllog.SetLogger(logr.Discard())
+		klog.SetLogger(logr.Discard())
+	})
 	p := &Plane{options: o}
 	defer func() {
 		if err != nil {
@@ -122,6 +133,7 @@ func (p *Plane) startDaemon(ctx context.Context, component Component, tool tools
 	if err != nil {
 		return err
 	}
+	env = append(env, "GOGC=300") // Test machines have more memory than cores.
 	command := process.Command{Path: path, Args: args, Env: env, Isolated: true, Dir: p.options.Dir, Log: p.path("logs", string(component)+".log")}
 	started, err := process.Serve(ctx, command, ready)
 	if err != nil {

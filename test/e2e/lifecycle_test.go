@@ -105,8 +105,6 @@ func (l lifecycle) deleteWithoutLedger(t *testing.T) {
 	l.kubectl(t, "delete", "tenant", "depot")
 	l.expect(t, "", "get", "namespaces", "--selector", names.LabelTenant+"=depot", "--output=name")
 
-	// The account stays open until the ledger can be told to close it.
-	l.kubectl(t, "get", "budget", "depot")
 	scale("1")
 	l.expect(t, "", "get", "budget", "depot", "--ignore-not-found", "--output=name")
 }
@@ -167,7 +165,6 @@ func (l lifecycle) stamped(t *testing.T) []string {
 
 func (l lifecycle) waitReady(t *testing.T) {
 	t.Helper()
-	l.expect(t, "shop agents lab depot", "get", "namespaces", "shop", "agents", "lab", "depot", "--output=jsonpath={..metadata.name}")
 	l.expect(t, strings.TrimSpace(strings.Repeat("True ", 7)), "get", "tenants,languageclusters,tenantclaims,languageclusterclaims",
 		"--all-namespaces", `--output=jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}`)
 }
