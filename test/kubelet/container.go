@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	containerID     = "process://%d"
 	restartStep     = 500 * time.Millisecond
 	maxRestartPause = 10 * time.Second
 )
@@ -88,7 +89,7 @@ func (c *container) start(ctx context.Context, pod *corev1.Pod) {
 		c.wait("RunContainerError", err.Error())
 		return
 	}
-	c.started = false
+	c.started, c.status.ContainerID = false, fmt.Sprintf(containerID, c.process.PID())
 	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now().Rfc3339Copy()}}
 }
 
@@ -169,4 +170,10 @@ func (c *container) kill() {
 	if c.process != nil {
 		c.process.Kill()
 	}
+}
+
+// PID returns the id of the process that a container last ran as.
+func PID(status corev1.ContainerStatus) (pid int, err error) {
+	_, err = fmt.Sscanf(status.ContainerID, containerID, &pid)
+	return pid, err
 }

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -84,6 +85,21 @@ func (p *Plane) RestartPods(ctx context.Context, namespace string, labels map[st
 		}
 		return allReady(pods, wanted)
 	})
+}
+
+// PID returns the id of the component's process.
+func (p *Plane) PID(ctx context.Context, c Component) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if d := p.daemon(c); d != nil {
+		return d.process.PID(), nil
+	}
+	namespace, labels := p.podsOf(c)
+	pods, err := p.pods(ctx, namespace, labels)
+	if err := errors.Join(err, allReady(pods, 1)); err != nil {
+		return 0, err
+	}
+	return kubelet.PID(pods[0].Status.ContainerStatuses[0])
 }
 
 func (p *Plane) daemon(c Component) *daemon {
