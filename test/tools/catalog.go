@@ -25,6 +25,7 @@ var (
 	Actionlint            = Tool{"actionlint", conda{"actionlint=1.7.12"}}
 	Yq                    = Tool{"yq", conda{"go-yq=4.53.2"}}
 	Promtool              = Tool{"promtool", conda{"prometheus=2.34.0"}}
+	Prometheus            = Tool{"prometheus", conda{"prometheus=2.34.0"}}
 	Nginx                 = Tool{"nginx", conda{"nginx=1.31.1"}}
 	Wrk                   = Tool{"wrk", conda{"wrk=4.2.0"}}
 
