@@ -4664,10 +4664,11 @@ spec:
               spendByModel:
                 additionalProperties:
                   type: string
-                description: Spend through this gateway by model name, in US dollars.
+                description: That spend by model name, in US dollars.
                 type: object
               spentUSD:
-                description: Spend through this gateway, in US dollars.
+                description: Spend through this gateway in this calendar month (UTC),
+                  in US dollars.
                 type: string
               tenants:
                 description: The ids of the Tenants that the gateway serves.

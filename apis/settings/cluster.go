@@ -35,8 +35,7 @@ type Cluster struct {
 	// proxy which asks it for forward auth.
 	GatewayCallerNamespaces []string `json:"gatewayCallerNamespaces,omitempty"`
 
-	// Whether a tenant's end-user issuer may have a private address. Open that
-	// address, or any port but 443, in `gatewayEgress` too.
+	// Whether a tenant's end-user issuer may have a private address.
 	AllowPrivateIssuers bool `json:"allowPrivateIssuers,omitempty"`
 
 	// The StorageClass of the volume for Dex's signing keys. Omitted, the default.

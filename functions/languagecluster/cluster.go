@@ -3,6 +3,9 @@ package languagecluster
 import (
 	"cmp"
 	"errors"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	langop "github.com/agentfold/agentfold/apis/langop/v1alpha1"
 	"github.com/agentfold/agentfold/apis/names"
@@ -56,6 +59,7 @@ func (c *cluster) composeContents(namespace xr.Object) error {
 	}
 	c.describe(serving)
 	models, agents := c.readModels(), c.readAgents()
+	c.recheckIfThrottled(len(models.served) + len(agents))
 
 	access := c.composeLedger(serving, namespace)
 	live, gatewayErr := c.composeGateway(models)
@@ -83,6 +87,15 @@ func (c *cluster) describe(serving serving) {
 		c.cluster.Domain = c.spec.Domain
 	}
 	c.cluster.Login = c.issuer()
+}
+
+// recheckIfThrottled keeps edits prompt while Crossplane's circuit breaker drops
+// this XR's events. It opens for five minutes after some fifty updates, which
+// a few new members and one rollout make. A large cluster costs more to poll.
+func (c *cluster) recheckIfThrottled(members int) {
+	if c.Composite().Condition("Responsive").Status == metav1.ConditionFalse {
+		c.RecheckWithin(3*time.Second + time.Duration(members)*50*time.Millisecond)
+	}
 }
 
 func membership(joined member.Result) finding {

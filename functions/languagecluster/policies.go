@@ -88,6 +88,11 @@ func (c *cluster) composeGatewayPolicy(t *network.Translator, serving serving, m
 			endpoints = append(endpoints, login.externalEndpoints()...)
 			egress = append(egress, login.dexEgress()...)
 		}
+		if c.settings.AllowPrivateIssuers {
+			endpoints = append(endpoints, serving.issuers...)
+		} else {
+			egress = append(egress, t.Public(serving.issuers)...)
+		}
 		egress = slices.Concat(egress, c.settings.GatewayEgress, t.Outbound(endpoints))
 	}
 	c.composePolicy(names.Gateway, selectKind(names.KindGateway), ingress, egress)

@@ -212,6 +212,16 @@ func TestThePlatformCanAdmitAProxyToTheGateway(t *testing.T) {
 	wantReach(t, []*xrtest.Outcome{out}, []flow{{"ingress", "gateway", 8000}}, []flow{{"ingress", "gateway", 9090}, {"ingress", "agent", 8080}})
 }
 
+func TestTheGatewayReachesItsTenantsIssuers(t *testing.T) {
+	w := live(t).Put(consent("acme", `languageCluster: lab, loginIssuer: "https://id.example.com:8443"`))
+	public, private := []flow{{"gateway", "internet", 8443}}, []flow{{"gateway", "intranet", 8443}}
+	wantReach(t, []*xrtest.Outcome{w.Settle(cluster(""))}, nil, public)
+
+	serving := cluster("gateway: {tenants: [acme]}")
+	wantReach(t, []*xrtest.Outcome{w.Settle(serving)}, public, private)
+	wantReach(t, []*xrtest.Outcome{w.Settings(`{allowPrivateIssuers: true}`).Settle(serving)}, private, nil)
+}
+
 func endpoint(url string) string {
 	return member("Model", "m", `provider: openai-compatible, modelName: m, endpoint: "`+url+`"`)
 }

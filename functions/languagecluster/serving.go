@@ -3,6 +3,7 @@ package languagecluster
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 
 	"github.com/agentfold/agentfold/apis/names"
@@ -14,6 +15,8 @@ import (
 type serving struct {
 	// tenants are the ids served, sorted.
 	tenants []string
+	// issuers are those of the served tenants' end users.
+	issuers []*url.URL
 	// payer is the account that gateway-key charges, or empty to refuse that key.
 	payer string
 	// confined marks a claim inside a Tenant that is, or may be, isolated.
@@ -46,6 +49,9 @@ func (c *cluster) decideServing(namespace xr.Object) (serving, error) {
 			found && consent.LanguageCluster == c.cluster.ID,
 			!found && c.Offline() && tenant != holder:
 			out.tenants = append(out.tenants, tenant)
+			if issuer, err := url.Parse(consent.LoginIssuer); err == nil && issuer.Host != "" {
+				out.issuers = append(out.issuers, issuer)
+			}
 		default:
 			waiting = append(waiting, tenant)
 		}

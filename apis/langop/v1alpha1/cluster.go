@@ -187,11 +187,11 @@ type LanguageClusterStatus struct {
 	// +optional
 	Tenants []string `json:"tenants,omitempty"`
 
-	// Spend through this gateway, in US dollars.
+	// Spend through this gateway in this calendar month (UTC), in US dollars.
 	// +optional
 	SpentUSD string `json:"spentUSD,omitempty"`
 
-	// Spend through this gateway by model name, in US dollars.
+	// That spend by model name, in US dollars.
 	// +optional
 	SpendByModel map[string]string `json:"spendByModel,omitempty"`
 

@@ -70,6 +70,21 @@ func (t *Translator) Outbound(endpoints []*url.URL) []networkingv1.NetworkPolicy
 	return rules
 }
 
+// Public adds to Outbound the ports of endpoints that must have public addresses.
+func (t *Translator) Public(endpoints []*url.URL) []networkingv1.NetworkPolicyEgressRule {
+	var ports []int32
+	for _, u := range endpoints {
+		if port := portOf(u); port != https && port != 0 && (!t.Confined || t.ok(u.Host, errConfinedEndpoint)) {
+			ports = append(ports, port)
+		}
+	}
+	if len(ports) == 0 {
+		return nil
+	}
+	slices.Sort(ports)
+	return []networkingv1.NetworkPolicyEgressRule{egress(netpol.TCP(slices.Compact(ports)...), allBut(private)...)}
+}
+
 // portOf returns zero for a port that nothing can dial.
 func portOf(u *url.URL) int32 {
 	if u.Port() == "" {
