@@ -18,8 +18,7 @@ const (
 	fleetTenants    = 200
 	fleetNamespaces = 5
 	fleetClusters   = 20
-	// restWindow spans a function's time to live, so that it holds one periodic
-	// reconcile of every object.
+	// restWindow is long enough to hold the reconciles that recur each minute.
 	restWindow = 70 * time.Second
 )
 

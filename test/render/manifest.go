@@ -86,8 +86,11 @@ func Parse(source string, r io.Reader) ([]Manifest, error) {
 // decode returns nothing for a document of comments, and the items of a List.
 func decode(document []byte) ([]*unstructured.Unstructured, error) {
 	asJSON, err := yaml.YAMLToJSONStrict(document)
-	if err != nil || string(asJSON) == "null" {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("%w\nIf the line looks right, check it for tabs, non-breaking spaces and Markdown fences", err)
+	}
+	if string(asJSON) == "null" {
+		return nil, nil
 	}
 	object := &unstructured.Unstructured{}
 	if json.Unmarshal(asJSON, &object.Object) != nil || object.GetAPIVersion() == "" || object.GetKind() == "" {
