@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -27,7 +28,9 @@ var (
 	errNoKey = dialect.NewError(http.StatusUnauthorized, "invalid_api_key",
 		"the request has no key of the tenant in the URL: send one as `x-api-key: <key>` or `Authorization: Bearer <key>`")
 	errNoLength = dialect.NewError(http.StatusLengthRequired, "length_required",
-		"the corpus has a hard cap, so an upload must state its size: send Content-Length and have the proxy forward the body, or ask with ?bytes=<size>")
+		"the corpus has a hard cap, so an upload's size must be known: have the proxy forward the body, or put the size in the URL, as in ?bytes=1048576")
+	errIncomplete = dialect.NewError(http.StatusRequestTimeout, "incomplete_body",
+		"the upload stopped, or came too slowly, before its end: send it again")
 	errBadLength = dialect.NewError(http.StatusBadRequest, dialect.CodeInvalidRequest,
 		"bytes must be given once, as a whole number of bytes, such as ?bytes=1048576")
 
@@ -45,11 +48,13 @@ func (e endpoints) admitUpload(_ http.ResponseWriter, r *http.Request, d *ledger
 	case !r.URL.Query().Has("bytes") && slices.Contains(harmless, r.Header.Get("X-Forwarded-Method")):
 		return nil
 	}
-	size, refusal := uploadSize(r)
-	if refusal == errNoLength && account.Corpus.Bytes >= *account.Corpus.HardCap {
-		// No size would fit, so asking for it would mislead.
-		return overCap(valkey.Upload{Reported: account.Corpus.Bytes, HardCap: *account.Corpus.HardCap}, 0)
-	} else if refusal != nil {
+	hardCap := *account.Corpus.HardCap
+	size, refusal := uploadSize(r, hardCap)
+	switch {
+	case refusal == errNoLength && account.Corpus.Bytes >= hardCap, size > hardCap:
+		// A size that is unknown, or counted only in part, is not for the ledger.
+		return overCap(valkey.Upload{Reported: account.Corpus.Bytes, HardCap: hardCap}, size)
+	case refusal != nil:
 		return refusal
 	}
 
@@ -83,14 +88,22 @@ func keyHolder(r *http.Request, d *ledger.Directory) (*ledger.Account, *dialect.
 }
 
 // uploadSize takes the size from the URL, which is the asker's, or else from the
-// body that a proxy forwards. No other header will do: proxies pass on whatever
-// the uploader wrote there. A request without a body states no size, since that
-// is also what comes from a proxy that leaves bodies out.
-func uploadSize(r *http.Request) (int64, *dialect.Error) {
+// body that a proxy forwards, of which it reads at most a byte over limit. No
+// header but Content-Length will do: proxies pass on whatever the uploader wrote.
+// A request without a body has no known size, since that is also what comes from
+// a proxy that leaves bodies out.
+func uploadSize(r *http.Request, limit int64) (int64, *dialect.Error) {
 	stated, has := r.URL.Query()["bytes"]
 	switch {
 	case !has && r.ContentLength > 0:
 		return r.ContentLength, nil
+	case !has && r.ContentLength < 0:
+		// Traefik 3.7 forwards every body in chunks, even one that had a length.
+		size, err := io.Copy(io.Discard, io.LimitReader(r.Body, limit+1))
+		if err != nil {
+			return 0, errIncomplete
+		}
+		return size, nil
 	case !has || len(stated) == 1 && stated[0] == "":
 		return 0, errNoLength
 	}
@@ -102,14 +115,14 @@ func uploadSize(r *http.Request) (int64, *dialect.Error) {
 }
 
 func overCap(u valkey.Upload, size int64) *dialect.Error {
-	const remedy = "shrink it, or raise the Tenant's spec.storage.corpusBytesHardCap"
+	const remedy = "shrink the corpus, or raise the Tenant's spec.storage.corpusBytesHardCap"
 	e := dialect.NewError(http.StatusRequestEntityTooLarge, "storage_quota_exceeded", "")
 	e.Dimension = "tenant"
 	switch room := u.HardCap - u.Reported; {
 	case room <= 0:
 		e.Message = fmt.Sprintf("the corpus has reached its hard cap of %d bytes: %s", u.HardCap, remedy)
 	case size > room:
-		e.Message = fmt.Sprintf("the upload has %d bytes, and the corpus has room for %d under its hard cap: %s", size, room, remedy)
+		e.Message = fmt.Sprintf("the upload is larger than the %d bytes that the corpus has room for under its hard cap: %s", room, remedy)
 	default:
 		e.Message = fmt.Sprintf("the upload has %d bytes, and recent uploads have taken %d of the %d that the corpus has room for: try later, %s",
 			size, u.Pending, room, remedy)

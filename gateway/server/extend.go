@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"strconv"
 
@@ -21,8 +22,8 @@ func (g *Gateway) AcceptTokens(verify TokenVerifier) { g.verifyToken = verify }
 
 // Mount adds a handler to the public listener, under an http.ServeMux pattern.
 // The gateway's own routes come first. The handler checks credentials itself,
-// gets a request without its body, and writes a small reply, which is sent when
-// it returns. Call Mount before Serve.
+// gets a request's body only if it is chunked, to measure it, and writes a small
+// reply, which is sent when it returns. Call Mount before Serve.
 func (g *Gateway) Mount(pattern string, h http.Handler) { g.mounts.Handle(pattern, h) }
 
 // serveMounted reports whether a mounted handler took the request. fasthttp's
@@ -39,6 +40,8 @@ func (g *Gateway) serveMounted(ctx *fasthttp.RequestCtx) bool {
 	if length := declaredLength(&ctx.Request.Header); length > 0 {
 		r.ContentLength = int64(length)
 		r.Header.Set("Content-Length", strconv.Itoa(length))
+	} else if stream := ctx.RequestBodyStream(); length < 0 && stream != nil {
+		r.ContentLength, r.Body = -1, io.NopCloser(stream)
 	}
 	limited, cancel := context.WithTimeout(context.Background(), g.timeouts.Stall)
 	defer cancel()
