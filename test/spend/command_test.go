@@ -1,0 +1,154 @@
+package spend_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agentfold/agentfold/gateway/config"
+	"github.com/agentfold/agentfold/gateway/ledger"
+	"github.com/agentfold/agentfold/gateway/ledger/embedded"
+	"github.com/agentfold/agentfold/gateway/ledger/valkey"
+	"github.com/agentfold/agentfold/gateway/money"
+	"github.com/agentfold/agentfold/gateway/report"
+	"github.com/agentfold/agentfold/test/valkeyserver"
+)
+
+// totals exports, and returns each tenant's total.
+func (o operator) totals(args ...string) map[string]string {
+	o.t.Helper()
+	var r report.Report
+	check(o.t, json.Unmarshal([]byte(o.run(append([]string{"export", "--format", "json"}, args...)...)), &r))
+	totals := map[string]string{}
+	for _, t := range r.Tenants {
+		totals[t.Name] = money.Amount(t.Total).String()
+	}
+	return totals
+}
+
+func (o operator) wantTotals(want map[string]string, args ...string) {
+	o.t.Helper()
+	if diff := cmp.Diff(want, o.totals(args...)); diff != "" {
+		o.t.Errorf("export %v: %s", args, diff)
+	}
+}
+
+func TestEmbeddedLedger(t *testing.T) {
+	t.Parallel()
+	now := time.Now().UTC()
+	dir := withHistory(t, now,
+		spending{daysAgo: 390, tenant: "gone", model: "small", cost: usd("7")},
+		spending{daysAgo: 70, tenant: "acme", model: "small", cost: usd("3")},
+		spending{daysAgo: 1, tenant: "acme", model: "small", cost: usd("2")},
+	)
+	g := serve(t, dir, config.Config{Tenants: []config.Tenant{{Name: "acme", BudgetUSD: "5"}}})
+	o := operator{t: t, dir: dir}
+	ago := func(days int, layout string) string { return now.AddDate(0, 0, -days).Format(layout) }
+
+	if got := call(t, g, "acme", "hello"); got != 402 {
+		t.Fatalf("before the credit: %d", got)
+	}
+	credit := []string{"credit", "acme", "2.50", "--reason", "vendor outage", "--id", "T-1", "--day", ago(1, time.DateOnly)}
+	contains(t, o.run(credit...), "Posted: credit T-1 of $2.50 to acme", "is $2.50")
+	contains(t, o.run(credit...), "Already posted", "is $2.50")
+	if got := call(t, g, "acme", "[[status=400]]"); got != 400 {
+		t.Errorf("after the credit, a call did not reach the vendor: %d", got)
+	}
+
+	exports := func() {
+		t.Helper()
+		o.wantTotals(map[string]string{"acme": "2.50", "gone": "7.00"}, "--period", "all")
+		o.wantTotals(map[string]string{"acme": "0.00", "gone": "7.00"}, "--period", ago(390, "2006-01"))
+		o.wantTotals(map[string]string{"acme": "-0.50"}, "--period", ago(1, time.DateOnly), "--tenant", "acme")
+		o.fails(`no tenant "acne"`, "export", "--tenant", "acne")
+		o.fails("more than the $2.50", "credit", "acme", "2.51", "--reason", "too much")
+		o.fails("was used for a credit of $2.50", "credit", "acme", "1", "--reason", "again", "--id", "T-1")
+	}
+	exports()
+	if info, err := os.Stat(filepath.Join(dir, "ledger", "run")); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("the socket's folder is not its owner's alone: %v, %v", info, err)
+	}
+
+	// A crash leaves a dead socket behind, and must not lose the credit.
+	g.Kill()
+	exports()
+	check(t, g.Run(t.Context()))
+	contains(t, o.run("credit", "acme", "0.5", "--reason", "goodwill"), "Posted: credit credit-", "is $2.00")
+	g.Kill()
+
+	holder := must(embedded.Open(filepath.Join(dir, "ledger"), embedded.Options{}))
+	defer holder.Close()
+	o.fails("stop the gateway first", "export")
+}
+
+func TestClusterLedger(t *testing.T) {
+	t.Parallel()
+	server := valkeyserver.Start(t)
+	provider := must(valkey.Open(valkey.Options{URL: server.URL, Timeout: time.Minute}))
+	for _, id := range []string{"acme", "gone", "idle", "never-used"} {
+		check(t, provider.Put(t.Context(), ledger.Account{ID: id}, valkey.Mark{}))
+	}
+	spending{tenant: "acme", namespace: "prod", model: "small", cost: usd("1.25")}.record(t, provider)
+	spending{tenant: "acme", namespace: "prod", model: "small", cost: usd("0.5"), estimated: true}.record(t, provider)
+	spending{tenant: "gone", namespace: "007", model: "=1+1", cost: usd("4")}.record(t, provider)
+	for _, id := range []string{"gone", "never-used"} {
+		check(t, provider.Put(t.Context(), ledger.Account{ID: id, Closed: true}, valkey.Mark{}))
+	}
+	check(t, provider.Close())
+
+	o := operator{t: t, dir: t.TempDir(), env: []string{"AGENTFOLD_LEDGER_URL=" + server.URL}}
+	o.run("credit", "gone", "1", "--reason", "refund", "--id", "T-2")
+	today := ledger.DayOf(time.Now())
+	from, to := (today - 1).String(), (today + 1).String()
+	got := strings.ReplaceAll(o.run("export", "-o", "csv", "-p", from+".."+to), from+","+to+",", "")
+	want := `from,to,tenant,deleted,namespace,model,calls,inputTokens,outputTokens,meteredUSD,estimatedUSD,creditedUSD,totalUSD,creditID,creditReason
+acme,false,prod,small,2,200,20,1.25,0.50,0.00,1.75,,
+gone,true,'007,'=1+1,1,100,10,4.00,0.00,0.00,4.00,,
+gone,true,,,0,0,0,0.00,0.00,1.00,-1.00,T-2,refund
+idle,false,,,0,0,0,0.00,0.00,0.00,0.00,,
+`
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	contains(t, o.run("export"), "Spend in US dollars from", "idle")
+
+	server.Kill()
+	if stdout, stderr, err := o.try("export"); err == nil || stdout != "" || !strings.Contains(stderr, "unavailable") {
+		t.Errorf("without the ledger: %v, %q, %q", err, stdout, stderr)
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	t.Parallel()
+	o := operator{t: t, dir: t.TempDir()}
+	write := func(name, rest string) {
+		text := fmt.Sprintf("upstream: {url: \"http://upstream.invalid\"}\n%s\n", rest)
+		check(t, os.WriteFile(filepath.Join(o.dir, name), []byte(text), 0o600))
+	}
+	const tenants = "\ntenants: [{name: acme, keyEnv: KEY}]"
+	write("typo.yaml", "ledger: {path: legder}"+tenants)
+	write("unset.yaml", "ledger: {urlEnv: LEDGER_URL}"+tenants)
+	write("pod.yaml", `ledger: {url: "redis://ledger.invalid", gateway: shared}`)
+
+	o.fails("--config names it", "export")
+	o.fails("there is no ledger in legder", "export", "-c", "typo.yaml")
+	o.fails("LEDGER_URL is not set", "export", "-c", "unset.yaml")
+	o.fails("operator's login", "export", "-c", "pod.yaml")
+	o.fails("keep one", "export", "-c", "typo.yaml", "--ledger-url", "redis://ledger.invalid")
+	o.fails("not a PEM certificate", "export", "--ledger-url", "rediss://ledger.invalid", "--ledger-ca", "typo.yaml")
+	o.fails("is not a period", "export", "-p", "January")
+	o.fails("oldest day that the ledger keeps", "export", "-p", "2020-01")
+	o.fails("--reason", "credit", "acme", "1")
+	o.fails("--reason is empty", "credit", "acme", "1", "--reason", " ")
+	o.fails("not a number of US dollars", "credit", "acme", "1,50", "--reason", "x")
+	o.fails("not a date", "credit", "acme", "1", "--reason", "x", "--day", "1/2/2027")
+	if _, err := os.Stat(filepath.Join(o.dir, "legder")); err == nil {
+		t.Error("a mistyped path became a ledger")
+	}
+}
