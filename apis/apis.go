@@ -8,7 +8,6 @@ import (
 	"path"
 )
 
-//go:generate go tool -modfile=../test/tools/controller-gen/go.mod controller-gen object paths=./platform/...
 //go:generate go run ./internal/generate
 
 // FS holds each API's definition.yaml and composition.yaml, in a folder named

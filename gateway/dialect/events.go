@@ -117,8 +117,8 @@ func (m *Meter) rareEvent(out, event []byte, at span, text int64) []byte {
 	}
 	p := m.readEvent(data)
 	if p.isError || string(p.kind) == "error" {
-		m.failed = true
-		return m.request.Dialect.Errors.AppendEvent(out, UpstreamError(http.StatusBadGateway, data))
+		m.failure = UpstreamError(http.StatusBadGateway, data)
+		return m.request.Dialect.Errors.AppendEvent(out, m.failure)
 	}
 	m.served = m.served || string(p.kind) != "ping"
 

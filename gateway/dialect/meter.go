@@ -22,7 +22,7 @@ type Meter struct {
 	generated int64
 	textAt    int // where in its event the latest text was
 	served    bool
-	failed    bool
+	failure   *Error
 	ended     bool
 }
 
@@ -91,6 +91,9 @@ func (m *Meter) readTier(s *jsonscan.Scanner) {
 // Ended reports whether a stream's last event has gone by.
 func (m *Meter) Ended() bool { return m.ended }
 
+// Failure returns the error that a stream has held, or nil.
+func (m *Meter) Failure() *Error { return m.failure }
+
 // Reading returns what the call has used, as far as is known.
 func (m *Meter) Reading() Reading {
 	c, d := &m.counts, m.request.Dialect
@@ -98,7 +101,7 @@ func (m *Meter) Reading() Reading {
 		Usage:     m.apart,
 		Complete:  m.final && c.hasInput && (c.hasOutput || d.limitField == ""),
 		Generated: m.generated,
-		Refused:   m.failed && !m.served,
+		Refused:   m.failure != nil && !m.served,
 	}
 	d.tokens(c, &r.Usage)
 	r.Usage.Service = m.service

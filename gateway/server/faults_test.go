@@ -127,6 +127,7 @@ func TestAStreamThatHoldsOnlyAnErrorIsNotCharged(t *testing.T) {
 		t.Errorf("the stream is %s", got)
 	}
 	r.expectSpent(0)
+	r.eventually("the failure is logged", func() bool { return strings.Contains(r.log.String(), `"code":"upstream_error"`) })
 }
 
 func TestASilentUpstreamTimesOut(t *testing.T) {

@@ -88,7 +88,7 @@ func (p *prices) find(name []byte) (*price.Model, *priceView) {
 
 // refreshPrices runs until ctx ends.
 func (g *Gateway) refreshPrices(ctx context.Context) {
-	var complaint string
+	var lastWarning time.Time
 	for next := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
@@ -96,6 +96,7 @@ func (g *Gateway) refreshPrices(ctx context.Context) {
 		case <-g.prices.stale:
 		case <-time.After(next):
 		}
+		began := time.Now()
 		models, err := fetchModels(ctx, g.config.Load())
 		g.prices.update(func() {
 			// Old prices serve better than none.
@@ -106,16 +107,20 @@ func (g *Gateway) refreshPrices(ctx context.Context) {
 		})
 		g.reportUnpriced()
 
-		next = refreshEvery
+		pause := refreshPause
 		if err == nil {
-			complaint = ""
-		} else if next = 0; err.Error() != complaint && ctx.Err() == nil {
-			complaint = err.Error()
-			g.log.Warn("cannot fetch prices from the upstream; trying on", "error", err)
+			// A long list must not let callers keep the upstream busy with it.
+			pause, next = max(pause, 4*time.Since(began)), refreshEvery
+		} else {
+			if time.Since(lastWarning) > refreshEvery && ctx.Err() == nil {
+				lastWarning = time.Now()
+				g.log.Warn("cannot fetch prices from the upstream; trying on", "error", err)
+			}
+			next = 0
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(refreshPause):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -96,6 +96,7 @@ func (c *call) relayEvents(to *callerWriter) {
 	if c.meter.Ended() || errors.Is(err, io.EOF) {
 		c.exchange.Close()
 		c.settle(finished)
+		c.failure = c.meter.Failure()
 	} else {
 		c.failure = c.broken(err)
 		last = c.errors.AppendEvent(last, c.failure)

@@ -29,6 +29,7 @@ var suites = []suite{
 	{name: "gateway", about: "small calls, beside nginx, Portkey and LiteLLM", run: smallCalls},
 	{name: "payloads", about: "long prompts, long replies and streams, beside nginx", run: payloads},
 	{name: "memory", about: "the gateway's memory with many open streams and large uploads", run: memory},
+	{name: "functions", about: "the composition functions, beside function-go-templating", run: compositions},
 	{name: "controlplane", about: "200 Tenants and 20 LanguageClusters on the local control plane", run: controlPlane},
 	{name: "soak", about: "the gateway's memory over ten minutes of load", onRequest: true, run: soak},
 }

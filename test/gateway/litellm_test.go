@@ -67,6 +67,8 @@ func (p *pod) testRepliesAndCosts(t *testing.T) {
 		{"responses", (*sdks).responses, "gpt", "[[cached=40]]" + padding, false},
 		{"responses with tools", (*sdks).responses, "gpt", "hi", true},
 		{"messages", (*sdks).messages, "claude", "[[cached=40&written=30]]" + padding, false},
+		{"messages with GPT", (*sdks).messages, "gpt", "hi", false},
+		{"responses with Claude", (*sdks).responses, "claude", "[[cached=40&written=30]]" + padding, false},
 		{"messages with tools", (*sdks).messages, "claude", "hi", true},
 	} {
 		// LiteLLM reports no cost for a stream, which costs what the whole reply does.

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -21,49 +22,60 @@ const header = "# Generated from the Go types by go generate ./apis. Do not edit
 
 func main() {
 	log.SetFlags(0)
-	if err := generate(); err != nil {
+	generated, err := generate()
+	if err != nil {
 		log.Fatal(err)
+	}
+	for path, content := range generated {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
-func generate() error {
+// files has contents by path, from the apis folder.
+type files map[string][]byte
+
+func generate() (files, error) {
+	deepCopy, err := controllerGen("object", "paths=./platform/v1alpha1")
+	if err != nil {
+		return nil, err
+	}
 	crds, err := readCRDs("./agents/...", "./langop/...", "./platform/...", "./settings")
 	if err != nil {
-		return err
+		return nil, err
 	}
+	f := files{"platform/v1alpha1/zz_generated.deepcopy.go": deepCopy, "../docs/api.md": reference(crds)}
 	for name, crd := range crds {
 		if crd.Spec.Group == "platform.agentfold.dev" {
-			if err := write(filepath.Join("platform", "crds", name+".yaml"), crd); err != nil {
-				return err
+			if err := f.add("platform/crds/"+name+".yaml", crd); err != nil {
+				return nil, err
 			}
 		}
 	}
 	for _, api := range apis.All {
-		if err := writeAPI(api, crds[api.Name()]); err != nil {
-			return fmt.Errorf("%s: %w", api.Kind, err)
+		if err := f.addAPI(api, crds[api.Name()]); err != nil {
+			return nil, fmt.Errorf("%s: %w", api.Kind, err)
 		}
 	}
-	return os.WriteFile(filepath.Join("..", "docs", "api.md"), reference(crds), 0o644)
+	return f, nil
 }
 
-func writeAPI(api apis.API, crd *extv1.CustomResourceDefinition) error {
+func (f files) addAPI(api apis.API, crd *extv1.CustomResourceDefinition) error {
 	xrd, err := definition(api, crd)
 	if err != nil {
-		return err
-	}
-	if err := write(api.DefinitionFile(), xrd); err != nil {
 		return err
 	}
 	composition, err := apis.Development.Composition(api)
 	if err != nil {
 		return err
 	}
-	return write(api.CompositionFile(), composition)
+	return errors.Join(f.add(api.DefinitionFile(), xrd), f.add(api.CompositionFile(), composition))
 }
 
 // readCRDs returns, by name, the CRD of every kind in some packages.
 func readCRDs(packages ...string) (map[string]*extv1.CustomResourceDefinition, error) {
-	args := []string{"crd:generateEmbeddedObjectMeta=true", "output:stdout"}
+	args := []string{"crd:generateEmbeddedObjectMeta=true"}
 	for _, p := range packages {
 		args = append(args, "paths="+p)
 	}
@@ -84,7 +96,7 @@ func readCRDs(packages ...string) (map[string]*extv1.CustomResourceDefinition, e
 }
 
 func controllerGen(args ...string) ([]byte, error) {
-	cmd := exec.Command("go", append([]string{"tool", "-modfile=../test/tools/controller-gen/go.mod", "controller-gen"}, args...)...)
+	cmd := exec.Command("go", append([]string{"tool", "-modfile=../test/tools/controller-gen/go.mod", "controller-gen", "output:stdout"}, args...)...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -93,18 +105,13 @@ func controllerGen(args ...string) ([]byte, error) {
 	return out, nil
 }
 
-func write(file string, object any) error {
+func (f files) add(path string, object any) error {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err != nil {
 		return err
 	}
 	delete(fields, "status")
 	text, err := yaml.Marshal(fields)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(file, append([]byte(header), text...), 0o644)
+	f[path] = append([]byte(header), text...)
+	return err
 }

@@ -71,7 +71,8 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	extend(gateway)
+	detach := attach(gateway, store, log)
+	defer detach()
 	go watcher.reload(ctx, gateway)
 	return gateway.Serve(ctx, public, admin, c.Drain)
 }

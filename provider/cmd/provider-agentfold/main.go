@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -16,9 +15,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/agentfold/agentfold/apis/names"
+	release "github.com/agentfold/agentfold/gateway/version"
 	"github.com/agentfold/agentfold/provider"
 )
 
+// version is set by the linker.
 var version string
 
 type cli struct {
@@ -63,12 +64,9 @@ func (c *cli) Run() error {
 }
 
 func main() {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(version, info.Main.Version)
-	}
 	command := kong.Parse(&cli{},
 		kong.Name("provider-agentfold"),
 		kong.Description("Labels namespaces and keeps the ledger for Agentfold's Tenants and LanguageClusters."),
-		kong.Vars{"version": version, "namespace": names.PlatformNamespace})
+		kong.Vars{"version": release.Of(version), "namespace": names.PlatformNamespace})
 	command.FatalIfErrorf(command.Run())
 }

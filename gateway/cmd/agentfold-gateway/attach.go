@@ -34,5 +34,3 @@ func attach(g *server.Gateway, store ledger.Store, log *slog.Logger) (detach fun
 	}
 	return func() {}
 }
-
-func extend(g *server.Gateway) { attach(g, g.Ledger().(ledger.Store), slog.Default()) }

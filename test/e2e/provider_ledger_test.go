@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	valkeygo "github.com/valkey-io/valkey-go"
+
+	"github.com/agentfold/agentfold/apis/names"
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
+	"github.com/agentfold/agentfold/gateway/ledger"
+	"github.com/agentfold/agentfold/gateway/money"
+	"github.com/agentfold/agentfold/test/controlplane"
+	"github.com/agentfold/agentfold/test/valkeyserver"
+)
+
+const providerConfigManifest = `{apiVersion: platform.agentfold.dev/v1alpha1, kind: ProviderConfig, metadata: {name: default},
+	spec: {secretRef: {namespace: %s, name: %s}, sharedLogin: %t}}`
+
+// providerConfigure points the provider at a Secret, and waits for a reason.
+func providerConfigure(t *testing.T, namespace, secret string, shared bool, reason xpv2.ConditionReason) {
+	t.Helper()
+	apply(t, providerConfigManifest, namespace, secret, shared)
+	providerConfigIs(t, reason)
+}
+
+func providerConfigIs(t *testing.T, reason xpv2.ConditionReason) {
+	t.Helper()
+	waitFor(t, "", platform.DefaultProviderConfig, func(pc *platform.ProviderConfig) error {
+		if c := pc.Status.GetCondition(xpv2.TypeReady); c.Reason != reason || c.ObservedGeneration != pc.Generation {
+			return fmt.Errorf("the ProviderConfig is not %s: %+v", reason, c)
+		}
+		return nil
+	})
+}
+
+// providerSpender makes an account with $1 of its $3 spent through a gateway of
+// the same name, which then stops, so that only the provider knows the spend.
+func providerSpender(t *testing.T, name string) {
+	t.Helper()
+	createNamespace(t, name)
+	providerApply(t, "Budget", name, `budgetUSD: "3"`)
+	providerApply(t, "LedgerAccess", name, "accounts: ["+name+"]")
+	providerSays[platform.Budget](t, name, providerDone)
+	gateway := providerGateway(t, name, name)
+	gateway.Spend(money.USD)
+	must(t, gateway.Store.Close())
+	providerSpent(t, name, "1.00")
+}
+
+func providerRestored(t *testing.T, name string) {
+	t.Helper()
+	gateway := providerGateway(t, name, name)
+	eventually(t, func() error {
+		_, err := gateway.Store.Usage(t.Context(), name, ledger.NoDays)
+		return err
+	})
+	gateway.Want(money.USD, 0, 0)
+	gateway.Refused(2*money.USD+1, ledger.BudgetExceeded)
+	must(t, gateway.Store.Close())
+}
+
+func TestAWipedLedgerIsRestored(t *testing.T) {
+	providerSpender(t, "pv-wiped")
+	login := providerLogin(t, "pv-wiped")
+
+	url, err := plane.LedgerURL(t.Context())
+	must(t, err)
+	admin, err := valkeygo.NewClient(valkeygo.MustParseURL(url))
+	must(t, err)
+	defer admin.Close()
+	for _, command := range []string{"ACL DELUSER agentfold-gateway-pv-wiped", "ACL SAVE", "FUNCTION FLUSH", "FLUSHALL"} {
+		must(t, admin.Do(t.Context(), admin.B().Arbitrary(strings.Fields(command)...).Build()).Error())
+	}
+	must(t, plane.Restart(t.Context(), controlplane.Valkey))
+
+	providerRestored(t, "pv-wiped")
+	must(t, providerEqual(providerLogin(t, "pv-wiped"), login))
+}
+
+func TestALedgerOfOnesOwn(t *testing.T) {
+	const name = "pv-moved"
+	providerSpender(t, name)
+	providerSpender(t, "pv-stray")
+	stray := providerLogin(t, "pv-stray")
+	t.Cleanup(func() {
+		manifest := fmt.Sprintf(providerConfigManifest, names.PlatformNamespace, controlplane.Valkey, false)
+		_, err := plane.Kubectl(context.Background(), manifest, "apply", "--server-side", "--force-conflicts", "-f", "-")
+		must(t, err)
+	})
+
+	// Without a ledger, memberships work and deletions finish.
+	providerConfigure(t, name, "ledger", false, "BadSecret")
+	providerApply(t, "NamespaceMembership", name+".tenant", "namespace: "+name+", role: Tenant, owner: acme")
+	providerSays[platform.NamespaceMembership](t, name+".tenant", providerDone)
+	kubectl(t, "delete", "budget/pv-stray", "ledgeraccess/pv-stray", "namespacemembership/"+name+".tenant")
+
+	// The line break is the one that `echo` leaves in a file.
+	server := valkeyserver.Start(t)
+	server.Do("ACL", "SETUSER", "default", "-acl")
+	kubectl(t, "-n", name, "create", "secret", "generic", "ledger", "--from-literal=url="+server.URL+"\n")
+	providerConfigIs(t, "ACLForbidden")
+	providerSays[platform.LedgerAccess](t, name, "spec.sharedLogin")
+	if strings.Contains(providerLogin(t, name), server.Address) {
+		t.Fatal("the gateway was given a login without being asked")
+	}
+
+	providerConfigure(t, name, "ledger", true, xpv2.ReasonAvailable)
+	providerSays[platform.LedgerAccess](t, name, providerDone)
+	must(t, providerEqual(strings.TrimSpace(providerLogin(t, name)), server.URL))
+	providerRestored(t, name)
+
+	server.Kill()
+	providerConfigIs(t, "Unreachable")
+
+	// Back on the first ledger, the login that was left there goes.
+	providerConfigure(t, names.PlatformNamespace, string(controlplane.Valkey), false, xpv2.ReasonAvailable)
+	if client, err := valkeygo.NewClient(valkeygo.MustParseURL(stray)); err == nil {
+		client.Close()
+		t.Error("the login of a deleted LedgerAccess still works")
+	} else if !strings.Contains(err.Error(), "WRONGPASS") {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,216 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/agentfold/agentfold/apis/names"
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
+	"github.com/agentfold/agentfold/gateway/ledger"
+	"github.com/agentfold/agentfold/gateway/ledger/ledgertest"
+	"github.com/agentfold/agentfold/gateway/ledger/valkey"
+	"github.com/agentfold/agentfold/gateway/money"
+)
+
+// providerApply applies one of the provider's kinds, with these parameters.
+func providerApply(t *testing.T, kind, name, parameters string) {
+	t.Helper()
+	apply(t, `{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {forProvider: {%s}}}`, platform.GroupVersion, kind, name, parameters)
+}
+
+// providerSays waits until the present spec's Ready or Synced condition has a
+// text in its reason or message.
+func providerSays[T any](t *testing.T, name, text string) *T {
+	t.Helper()
+	return waitFor(t, "", name, func(o *T) error {
+		m := any(o).(resource.Managed)
+		ready, synced := m.GetCondition(xpv2.TypeReady), m.GetCondition(xpv2.TypeSynced)
+		said := fmt.Sprint(ready.Reason, " ", synced.Reason, " ", synced.Message)
+		if synced.ObservedGeneration != m.GetGeneration() || !strings.Contains(said, text) {
+			return fmt.Errorf("%s says %q of generation %d, want %q", name, said, synced.ObservedGeneration, text)
+		}
+		return nil
+	})
+}
+
+const providerDone = "Available ReconcileSuccess"
+
+// providerPoke has an object reconciled, which spares a test the wait for a poll.
+func providerPoke(t *testing.T, kind, name string) {
+	t.Helper()
+	kubectl(t, "annotate", "--overwrite", kind, name, fmt.Sprint("example.com/poked=", time.Now().UnixNano()))
+}
+
+func providerOpen(t *testing.T, o valkey.Options, account string) *ledgertest.Probe {
+	t.Helper()
+	o.Log, o.Timeout = slog.New(slog.DiscardHandler), 20*time.Second
+	l, err := valkey.Open(o)
+	must(t, err)
+	t.Cleanup(func() { _ = l.Close() })
+	eventually(t, func() error { return l.Ping(t.Context()) })
+	return &ledgertest.Probe{TB: t, Store: l, ID: account}
+}
+
+// providerOperator looks at an account with the provider's own login.
+func providerOperator(t *testing.T, account string) *ledgertest.Probe {
+	t.Helper()
+	url, err := plane.LedgerURL(t.Context())
+	must(t, err)
+	return providerOpen(t, valkey.Options{URL: url}, account)
+}
+
+func providerLogin(t *testing.T, namespace string) string {
+	t.Helper()
+	return string(waitFor[corev1.Secret](t, namespace, platform.LedgerSecret, nil).Data[platform.LedgerSecretURL])
+}
+
+// providerGateway uses an account as the gateway in a namespace would.
+func providerGateway(t *testing.T, namespace, account string) *ledgertest.Probe {
+	t.Helper()
+	return providerOpen(t, valkey.Options{URL: providerLogin(t, namespace), Gateway: namespace}, account)
+}
+
+func providerSpent(t *testing.T, account, want string) *platform.Budget {
+	t.Helper()
+	providerPoke(t, "budget", account)
+	return waitFor(t, "", account, func(b *platform.Budget) error { return providerEqual(b.Status.AtProvider.SpentUSD, want) })
+}
+
+func providerEqual(got, want any) error {
+	if diff := cmp.Diff(want, got); diff != "" {
+		return fmt.Errorf("(-want +got):\n%s", diff)
+	}
+	return nil
+}
+
+func TestMembershipTouchesOnlyItsOwnKeys(t *testing.T) {
+	t.Parallel()
+	const name = "pv-member.tenant"
+	providerApply(t, "NamespaceMembership", name, `namespace: pv-member, role: Tenant, owner: acme, deleteNamespace: true`)
+	providerSays[platform.NamespaceMembership](t, name, "NamespaceMissing")
+
+	apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: pv-member, labels: {istio-injection: enabled}, annotations: {note: mine}}}`)
+	providerSays[platform.NamespaceMembership](t, name, providerDone)
+	labels := map[string]string{corev1.LabelMetadataName: "pv-member", "istio-injection": "enabled", names.LabelTenant: "acme"}
+	annotations := map[string]string{"note": "mine", names.AnnotationLastTenant: "acme"}
+	isAsWanted := func(n *corev1.Namespace) error {
+		return errors.Join(providerEqual(n.Labels, labels), providerEqual(n.Annotations, annotations), providerEqual(n.Status.Phase, corev1.NamespaceActive))
+	}
+	must(t, isAsWanted(get[corev1.Namespace](t, "", "pv-member")))
+
+	kubectl(t, "annotate", "namespace", "pv-member", names.AnnotationLastTenant+"-")
+	waitFor(t, "", "pv-member", isAsWanted)
+
+	// The provider did not create the namespace, so it does not delete it.
+	kubectl(t, "delete", "namespacemembership", name)
+	delete(labels, names.LabelTenant)
+	must(t, isAsWanted(get[corev1.Namespace](t, "", "pv-member")))
+}
+
+func TestMembershipDeletesANamespaceOnlyWhenTold(t *testing.T) {
+	t.Parallel()
+	const name, parameters = "pv-made.cluster", `namespace: pv-made, role: LanguageCluster, createNamespace: true, `
+	for _, c := range []struct {
+		more    string
+		deleted bool
+	}{{"owner: first", false}, {"owner: second, deleteNamespace: true", false}, {"owner: first, deleteNamespace: true", true}} {
+		providerApply(t, "NamespaceMembership", name, parameters+c.more)
+		providerSays[platform.NamespaceMembership](t, name, providerDone)
+		kubectl(t, "delete", "namespacemembership", name)
+		if c.deleted {
+			waitGone[corev1.Namespace](t, "", "pv-made")
+		} else if n := get[corev1.Namespace](t, "", "pv-made"); n.DeletionTimestamp != nil || n.Labels[names.LabelCluster] != "" {
+			t.Fatalf("after %s: %+v", c.more, n.ObjectMeta)
+		}
+	}
+}
+
+func TestBudgetIsAnAccountThatOutlivesIt(t *testing.T) {
+	t.Parallel()
+	hash := ledger.HashKey([]byte("key"))
+	providerApply(t, "Budget", "pv-account", fmt.Sprintf(`budgetUSD: "2.50", period: Monthly, rpm: 60, maxConcurrent: 2, allowedModels: [small],
+		keys: [{namespace: prod, sha256: "%x"}], corpus: {bytes: 3, hardCapBytes: 0},
+		login: {issuer: "https://id.example.com", clientId: chat, scopes: [email], allowedHosts: [chat.example.com]}`, hash[:]))
+	providerSays[platform.Budget](t, "pv-account", providerDone)
+	account := providerOperator(t, "pv-account")
+	must(t, providerEqual(account.Usage(ledger.NoDays).Account, ledger.Account{
+		ID: "pv-account", Budget: new(250 * money.Cent), Period: ledger.Monthly, RPM: 60, MaxConcurrent: 2, AllowedModels: []string{"small"},
+		Keys: []ledger.Key{{Hash: hash, Namespace: "prod"}}, Corpus: &ledger.Corpus{Bytes: 3, HardCap: new(int64(0))},
+		Login: &ledger.Login{Issuer: "https://id.example.com", ClientID: "chat", Scopes: []string{"email"}, AllowedHosts: []string{"chat.example.com"}},
+	}))
+
+	providerApply(t, "Budget", "pv-account", `budgetUSD: "2.00"`)
+	providerSays[platform.Budget](t, "pv-account", providerDone)
+	account.Spend(2 * money.USD)
+	must(t, providerEqual(providerSpent(t, "pv-account", "2.00").Status.AtProvider.Exhausted, true))
+
+	// A bad spec leaves the last good caps in force.
+	providerApply(t, "Budget", "pv-account", `budgetUSD: lots`)
+	providerSays[platform.Budget](t, "pv-account", "spec.forProvider.budgetUSD")
+	account.Refused(1, ledger.BudgetExceeded)
+
+	kubectl(t, "delete", "budget", "pv-account")
+	account.Refused(0, ledger.AccountClosed)
+	providerApply(t, "Budget", "pv-account", `budgetUSD: "3.00"`)
+	must(t, providerEqual(providerSpent(t, "pv-account", "2.00").Status.AtProvider.Exhausted, false))
+}
+
+func TestLedgerAccessReachesOnlyItsAccounts(t *testing.T) {
+	t.Parallel()
+	createNamespace(t, "pv-access")
+	for _, id := range []string{"pv-served", "pv-other"} {
+		providerApply(t, "Budget", id, "")
+		providerSays[platform.Budget](t, id, providerDone)
+	}
+	kubectl(t, "-n", "pv-access", "create", "secret", "generic", platform.LedgerSecret, "--from-literal=mine=yes")
+	providerApply(t, "LedgerAccess", "pv-access", `accounts: [pv-served]`)
+	providerSays[platform.LedgerAccess](t, "pv-access", "delete or rename it")
+	kubectl(t, "-n", "pv-access", "delete", "secret", platform.LedgerSecret)
+	providerPoke(t, "ledgeraccess", "pv-access")
+	providerSays[platform.LedgerAccess](t, "pv-access", providerDone)
+
+	gateway := providerGateway(t, "pv-access", "pv-served")
+	denied := func(id string) error {
+		_, readErr := gateway.Store.Usage(t.Context(), id, ledger.Current)
+		h, writeErr := gateway.Store.Hold(t.Context(), ledger.Request{Account: id})
+		gateway.Store.Settle(h, ledger.Charge{})
+		if !errors.Is(readErr, ledger.ErrUnavailable) || !errors.Is(writeErr, ledger.ErrUnavailable) {
+			return fmt.Errorf("reading %s gave %w, and writing it %w", id, readErr, writeErr)
+		}
+		return nil
+	}
+	must(t, denied("pv-other"))
+	gateway.Spend(money.Cent)
+	gateway.Store.(*valkey.Ledger).ReportUnpriced([]string{"new"})
+	eventually(t, func() error {
+		providerPoke(t, "ledgeraccess", "pv-access")
+		return providerEqual(get[platform.LedgerAccess](t, "", "pv-access").Status.AtProvider,
+			platform.AccessObservation{SpentUSDByModel: map[string]string{"small": "0.01"}, UnpricedModels: []string{"new"}})
+	})
+
+	// A call that outlasts its tenant's stay is still charged what it cost.
+	last := gateway.Hold(money.USD)
+	providerApply(t, "LedgerAccess", "pv-access", `accounts: [pv-other]`)
+	waitFor(t, "", "pv-access", func(a *platform.LedgerAccess) error {
+		if since, leaving := a.Status.AtProvider.Leaving["pv-served"]; !leaving || time.Since(since.Time) < 6*time.Second {
+			return errors.New("the account has not been leaving for long")
+		}
+		return nil
+	})
+	gateway.Store.Settle(last, ledger.Charge{Cost: money.Cent})
+	eventually(t, func() error { return denied("pv-served") })
+	providerSpent(t, "pv-served", "0.02")
+
+	kubectl(t, "delete", "ledgeraccess", "pv-access")
+	must(t, denied("pv-other"))
+	waitGone[corev1.Secret](t, "pv-access", platform.LedgerSecret)
+}

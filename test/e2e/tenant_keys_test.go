@@ -1,0 +1,64 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/agentfold/agentfold/apis/names"
+	"github.com/agentfold/agentfold/test/kubelet"
+)
+
+func TestAKeyIsRotatedRevokedAndLeftBehind(t *testing.T) {
+	t.Parallel()
+	createNamespace(t, "tn-keys")
+	plane.Kubelet.SetMode("tn-keys-models", kubelet.Run)
+	apply(t, `{apiVersion: langop.io/v1alpha1, kind: LanguageCluster, metadata: {name: tn-keys-models}, spec: {}}`)
+	defer kubectl(t, "delete", "languagecluster", "tn-keys-models", "--wait=false")
+	tenantReady(t, "tn-keys", "namespaces: [tn-keys, tn-keys-models]", 2)
+
+	answers := func(key string, want int) error {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet,
+			"http://"+plane.Kubelet.ServiceAddress("tn-keys-models", names.Gateway, names.GatewayPort)+"/v1/usage", nil)
+		must(t, err)
+		req.Header.Set("Authorization", "Bearer "+key)
+		rsp, err := http.DefaultClient.Do(req)
+		if err != nil {
+			return err
+		}
+		defer rsp.Body.Close()
+		if rsp.StatusCode != want {
+			return fmt.Errorf("the gateway answers %d, want %d", rsp.StatusCode, want)
+		}
+		return nil
+	}
+	keyAfter := func(old string) (key string) {
+		waitFor(t, "tn-keys", names.TenantKey, func(s *corev1.Secret) error {
+			if key = string(s.Data[names.SecretKeyAPIKey]); key == old {
+				return fmt.Errorf("the key is as it was")
+			}
+			return nil
+		})
+		return key
+	}
+	first := keyAfter("")
+	eventually(t, func() error { return answers(first, http.StatusOK) })
+
+	kubectl(t, "annotate", "namespace", "tn-keys", names.AnnotationRotateKey+"=true")
+	second := keyAfter(first)
+	eventually(t, func() error { return answers(second, http.StatusOK) })
+	must(t, answers(first, http.StatusOK))
+	kubectl(t, "annotate", "namespace", "tn-keys", names.AnnotationRotateKey+"-")
+	eventually(t, func() error { return answers(first, http.StatusUnauthorized) })
+	must(t, answers(second, http.StatusOK))
+
+	kubectl(t, "annotate", "namespace", "tn-keys", names.AnnotationRevokeKey+"=leaked")
+	third := keyAfter(second)
+	eventually(t, func() error { return answers(second, http.StatusUnauthorized) })
+	eventually(t, func() error { return answers(third, http.StatusOK) })
+
+	apply(t, tenantManifest("tn-keys", "namespaces: [tn-keys-models]"))
+	eventually(t, func() error { return answers(third, http.StatusUnauthorized) })
+}
