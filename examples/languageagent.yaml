@@ -1,5 +1,6 @@
-# An agent at https://triage.agents.example.com. Its OpenAI or Anthropic SDK
-# finds the gateway and the key in the environment.
+# An agent at https://triage.agents.example.com, with a certificate from the issuer
+# in cluster/settings.yaml. Its OpenAI or Anthropic SDK finds the gateway and the
+# key in the environment.
 apiVersion: langop.io/v1alpha1
 kind: LanguageAgent
 metadata:

@@ -11,7 +11,7 @@ const (
 // LabelGroup is the pod label that a network peer's group selects.
 const LabelGroup = "langop.io/group"
 
-// AnnotationConfigHash, on a pod template, changes with the config and Secrets
+// AnnotationConfigHash is on a pod template, and changes with the config and Secrets
 // that the pod reads only when it starts.
 const AnnotationConfigHash = "langop.io/config-hash"
 

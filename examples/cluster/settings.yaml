@@ -6,6 +6,7 @@ metadata:
 data:
   platformNamespaces: [agentfold-system, observability]
   consoleIssuer: https://sso.example.com
+  certificateIssuer: {name: letsencrypt}
   claimCeilings:
     budgetUSD: "100.00"
     period: Monthly

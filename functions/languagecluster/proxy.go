@@ -68,6 +68,8 @@ func (s *site) proxyArgs(agent string) []string {
 		"--code-challenge-method=S256",
 		"--insecure-oidc-skip-nonce=false",
 		"--skip-provider-button=true",
+		// The default has the issuer ask for consent at every login.
+		"--approval-prompt=auto",
 		fmt.Sprintf("--cookie-secure=%t", !s.cluster.PlainHTTP),
 		"--cookie-samesite=lax",
 		// The cookie passes through the agent, so it holds no tokens.

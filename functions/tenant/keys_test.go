@@ -17,15 +17,16 @@ func keyIn(out *xrtest.Outcome, namespace string) string {
 	return string(xrtest.Get[corev1.Secret](out, "Secret/"+namespace+"/tenant-key").Data["MODEL_API_KEY"])
 }
 
-func works(out *xrtest.Outcome, namespace, key string) bool {
-	return slices.Contains(budget(out, "acme").Keys, platform.Key{Namespace: namespace, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(key)))})
+// works reports whether the account takes a key as namespace a's.
+func works(out *xrtest.Outcome, key string) bool {
+	return slices.Contains(budget(out, "acme").Keys, platform.Key{Namespace: "a", SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(key)))})
 }
 
 func TestAKeyIsMadeOnce(t *testing.T) {
 	w, manifest := cluster(t, "a", "b"), named("acme", "namespaces: [a, b]")
 	out := w.Settle(manifest)
 	key := keyIn(out, "a")
-	equal(t, "it works", true, works(out, "a", key))
+	equal(t, "it works", true, works(out, key))
 	equal(t, "another namespace shares it", false, key == keyIn(out, "b"))
 	equal(t, "it shows outside its Secret", false, strings.Contains(out.YAML(), key))
 
@@ -44,11 +45,11 @@ func TestRotationHasNoGap(t *testing.T) {
 
 	out := w.Settle(manifest)
 	rotated := keyIn(out, "a")
-	equal(t, "changed, old works, new works", []bool{true, true, true}, []bool{rotated != old, works(out, "a", old), works(out, "a", rotated)})
+	equal(t, "changed, old works, new works", []bool{true, true, true}, []bool{rotated != old, works(out, old), works(out, rotated)})
 
 	w.Set("Namespace/a", "", "metadata", "annotations", "agentfold.dev/rotate-key")
 	out = w.Settle(manifest)
-	equal(t, "kept, old works, new works", []bool{true, false, true}, []bool{keyIn(out, "a") == rotated, works(out, "a", old), works(out, "a", rotated)})
+	equal(t, "kept, old works, new works", []bool{true, false, true}, []bool{keyIn(out, "a") == rotated, works(out, old), works(out, rotated)})
 }
 
 func TestRevocationEndsEveryKeyAtOnce(t *testing.T) {
@@ -59,7 +60,7 @@ func TestRevocationEndsEveryKeyAtOnce(t *testing.T) {
 
 	w.Set("Namespace/a", "leak-1", "metadata", "annotations", "agentfold.dev/revoke-key")
 	out := w.Reconcile(manifest)
-	equal(t, "first, second, new", []bool{false, false, true}, []bool{works(out, "a", first), works(out, "a", second), works(out, "a", keyIn(out, "a"))})
+	equal(t, "first, second, new", []bool{false, false, true}, []bool{works(out, first), works(out, second), works(out, keyIn(out, "a"))})
 
 	third := keyIn(w.Settle(manifest), "a")
 	w.Set("Namespace/a", "", "metadata", "annotations", "agentfold.dev/revoke-key")

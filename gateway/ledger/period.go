@@ -76,7 +76,7 @@ type Range struct {
 }
 
 var (
-	// Current, the zero Range, asks Usage for the account's present period.
+	// Current is the zero Range. It asks Usage for the account's present period.
 	Current = Range{}
 
 	// Always is every day.

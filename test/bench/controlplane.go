@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -143,7 +144,7 @@ func (f *fleet) writeRequests(ctx context.Context) (total float64, err error) {
 	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
 	for _, metric := range families["apiserver_request_total"].GetMetric() {
 		for _, label := range metric.GetLabel() {
-			if label.GetName() == "verb" && !strings.Contains("GET LIST WATCH", label.GetValue()) {
+			if label.GetName() == "verb" && !slices.Contains([]string{"GET", "LIST", "WATCH"}, label.GetValue()) {
 				total += metric.GetCounter().GetValue()
 			}
 		}

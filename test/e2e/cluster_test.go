@@ -37,8 +37,8 @@ func langopSecret(t *testing.T, namespace, name, value string) {
 	apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, data: {api-key: %q}}`, name, namespace, base64.StdEncoding.EncodeToString([]byte(value)))
 }
 
-// langopReason waits for a condition's reason, and returns its message.
-func langopReason(t *testing.T, kind, namespace, name, condition, reason string) (message string) {
+// langopReason waits for a condition's reason.
+func langopReason(t *testing.T, kind, namespace, name, condition, reason string) {
 	t.Helper()
 	eventually(t, func() error {
 		o, err := readAs[struct {
@@ -53,10 +53,8 @@ func langopReason(t *testing.T, kind, namespace, name, condition, reason string)
 		if c == nil || c.Reason != reason {
 			return fmt.Errorf("%s of %s is not %s: %+v", condition, name, reason, o.Status.Conditions)
 		}
-		message = c.Message
 		return nil
 	})
-	return message
 }
 
 func TestClusterSchemasRefuse(t *testing.T) {

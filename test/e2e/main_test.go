@@ -5,6 +5,8 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -175,7 +177,8 @@ func readAs[T any](ctx context.Context, kind schema.GroupVersionKind, namespace,
 		return nil, err
 	}
 	o := new(T)
-	return o, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, o)
+	text, err := u.MarshalJSON()
+	return o, errors.Join(err, json.Unmarshal(text, o))
 }
 
 // ourKind is empty unless kind is one of our XRs or claims.

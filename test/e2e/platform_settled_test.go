@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/agentfold/agentfold/apis/names"
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 	"github.com/agentfold/agentfold/test/controlplane"
 )
 
@@ -37,6 +38,7 @@ func platformStaysSettled(t *testing.T, cluster, tenant string) {
 		tenantReady(t, name, "", 0)
 	}
 
+	waitFor(t, "", cluster, func(a *platform.LedgerAccess) error { return providerEqual(len(a.Status.AtProvider.Leaving), 0) })
 	catchUp()
 	before, secretsBefore := objects(), secrets()
 	for _, c := range []controlplane.Component{controlplane.Provider, controlplane.Crossplane} {

@@ -105,9 +105,9 @@ func TestCorpusCaps(t *testing.T) {
 	create := func(namespace, name string) error {
 		return tryApply(t, fmt.Sprintf("{apiVersion: agents.ctxmesh.ai/v1beta1, kind: KnowledgeBase, metadata: {namespace: %s, name: %s}}", namespace, name))
 	}
-	resize := func(namespace string, bytes, total int64) *tenantView {
+	resize := func(namespace string, bytes, total int64) {
 		kubectl(t, "-n", namespace, "patch", "knowledgebase", "docs", "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"sizeBytes": %d}}`, bytes))
-		return tenantUntil(t, "tn-corpus", "it has summed", func(v *tenantView) bool { return *v.Status.TotalCorpusBytes == total })
+		tenantUntil(t, "tn-corpus", "it has summed", func(v *tenantView) bool { return *v.Status.TotalCorpusBytes == total })
 	}
 	eventually(t, func() error { return create("tn-corpus-a", "docs") })
 	must(t, create("tn-corpus-b", "docs"))

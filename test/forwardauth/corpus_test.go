@@ -130,11 +130,11 @@ func TestBurstOverReplicasAndOutage(t *testing.T) {
 			got := ask(replicas[i%2], acme, 100).send(t.Context())
 			mu.Lock()
 			defer mu.Unlock()
-			outcomes[got.outcome+", retry "+got.header.Get("Retry-After")]++
+			outcomes[got.outcome+", retry:"+got.header.Get("Retry-After")]++
 		})
 	}
 	burst.Wait()
-	if diff := cmp.Diff(map[string]int{"200, retry ": 7, overCap + ", retry 60": 53}, outcomes); diff != "" {
+	if diff := cmp.Diff(map[string]int{"200, retry:": 7, overCap + ", retry:60": 53}, outcomes); diff != "" {
 		t.Error(diff)
 	}
 

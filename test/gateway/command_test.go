@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,7 +17,7 @@ import (
 // run runs g's program once more, in its folder and with its variables.
 func run(t *testing.T, g *gateway.Gateway, env []string, args ...string) (output string, err error) {
 	command := exec.CommandContext(t.Context(), g.Command.Path, args...)
-	command.Dir, command.Env = g.Command.Dir, append(env, g.Command.Env...)
+	command.Dir, command.Env = g.Command.Dir, slices.Concat(env, g.Command.Env)
 	out, err := command.CombinedOutput()
 	return string(out), err
 }

@@ -141,7 +141,7 @@ func (s *sdks) responses(c sdkCall) (summary string, err error) {
 // thinking and prompt caching.
 func (s *sdks) messages(c sdkCall) (string, error) {
 	params := anthropic.BetaMessageNewParams{
-		Model: anthropic.Model(c.model), MaxTokens: 2048,
+		Model: c.model, MaxTokens: 2048,
 		Messages: []anthropic.BetaMessageParam{anthropic.NewBetaUserMessage(anthropic.NewBetaTextBlock(c.prompt))},
 		System:   []anthropic.BetaTextBlockParam{{Text: "Be brief.", CacheControl: anthropic.NewBetaCacheControlEphemeralParam()}},
 		Thinking: anthropic.BetaThinkingConfigParamOfEnabled(1024),

@@ -107,6 +107,7 @@ func responses(c *call) {
 	}
 	c.typed("response.created", `,"response":%s`, response("in_progress", "", c.usage("null")))
 	if c.tool == "" {
+		c.typed("response.output_item.added", `,"output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}`)
 		for range c.words {
 			c.typed("response.output_text.delta", `,"item_id":"msg_1","output_index":0,"content_index":0,"delta":%q`, word)
 		}

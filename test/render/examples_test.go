@@ -77,7 +77,7 @@ func TestEveryManifestInTheManualRenders(t *testing.T) {
 func checkRenders(t *testing.T, text string) {
 	t.Parallel()
 	if strings.Contains(text, "\nkind: LanguageAgent") && !strings.Contains(text, "\nkind: LanguageCluster") {
-		text += "\n---\n" + readFile(t, root+"/examples/languagecluster.yaml")
+		text += "\n---\n" + readFile(t, root+"/examples/languagecluster.yaml") + "\n---\n" + readFile(t, root+"/examples/cluster/settings.yaml")
 	}
 	in := render.Input{Manifests: parse(t, text)}
 	outputs, err := renderer.Render(t.Context(), in)

@@ -14,7 +14,6 @@ var (
 // Programs from conda-forge.
 var (
 	Valkey                = Tool{"valkey-server", valkey}
-	ValkeyCLI             = Tool{"valkey-cli", valkey}
 	Etcd                  = Tool{"etcd", conda{"etcd=3.4.16"}}
 	KubeAPIServer         = Tool{"kube-apiserver", kubernetes}
 	KubeControllerManager = Tool{"kube-controller-manager", kubernetes}
@@ -24,7 +23,6 @@ var (
 	GolangciLint          = Tool{"golangci-lint", conda{"golangci-lint=2.12.2"}}
 	Actionlint            = Tool{"actionlint", conda{"actionlint=1.7.12"}}
 	Yq                    = Tool{"yq", conda{"go-yq=4.53.2"}}
-	Promtool              = Tool{"promtool", conda{"prometheus=2.34.0"}}
 	Prometheus            = Tool{"prometheus", conda{"prometheus=2.34.0"}}
 	Nginx                 = Tool{"nginx", conda{"nginx=1.31.1"}}
 	Wrk                   = Tool{"wrk", conda{"wrk=4.2.0"}}
@@ -56,7 +54,7 @@ var (
 
 // Downloaded lists what the tests need and the network supplies.
 var Downloaded = []Tool{
-	GolangciLint, LiteLLM, Valkey, Etcd, KubeAPIServer, OAuth2Proxy, Traefik, Actionlint, Promtool, Yq, Chromium,
+	GolangciLint, LiteLLM, Valkey, Etcd, KubeAPIServer, OAuth2Proxy, Traefik, Actionlint, Prometheus, Yq, Chromium,
 }
 
 // Compiled lists what the tests need and Go builds.

@@ -32,10 +32,12 @@ type Server struct {
 }
 
 // Start runs a server that needs no password and keeps an append-only file, as
-// the default one in a cluster does. Args are added to its command line.
+// the default one in a cluster does. It never syncs the file: Valkey puts off
+// writing while a sync is slow, so a kill would lose writes by chance, and tests
+// that want a loss arrange one. Args are added to its command line.
 func Start(t testing.TB, args ...string) *Server {
 	t.Helper()
-	return start(t, "appendonly yes\nsave \"\"\n", args...)
+	return start(t, "appendonly yes\nappendfsync no\nsave \"\"\n", args...)
 }
 
 func start(t testing.TB, config string, args ...string) *Server {

@@ -16,7 +16,7 @@ const (
 	RoleLanguageCluster Role = "LanguageCluster"
 )
 
-// AnnotationCreatedBy, on a namespace, names the owner of the membership that
+// AnnotationCreatedBy is on a namespace, and names the owner of the membership that
 // created it. No other membership deletes it.
 const AnnotationCreatedBy = "agentfold.dev/created-by"
 

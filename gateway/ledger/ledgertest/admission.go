@@ -33,7 +33,7 @@ func holdAndSettle(p *Probe, _ Rig) {
 	p.Store.Settle(p.Hold(10), ledger.Charge{Cost: 90})
 	p.Want(115, 0, 0)
 	p.equal("an overrun is charged in full and counted", p.Total(), ledger.Tally{Cost: 115, Calls: 2, Overruns: 1})
-	p.equal("what is left after it", p.Refused(0, ledger.BudgetExceeded).Left, money.Amount(0))
+	p.equal("what is left after it", p.refusal(0, ledger.BudgetExceeded).Left, money.Amount(0))
 
 	_, err := p.Store.Hold(p.Context(), ledger.Request{Account: "nobody"})
 	if !errors.Is(err, ledger.ErrUnavailable) || !errors.Is(err, ledger.ErrNoAccount) {
@@ -48,9 +48,9 @@ func refusals(p *Probe, _ Rig) {
 	p.Declare(ledger.Account{Budget: new(money.Amount(100)), RPM: 3})
 	p.Spend(30)
 	h := p.Hold(50)
-	p.equal("too dear", p.Refused(71, ledger.BudgetExceeded), &ledger.Refusal{Reason: ledger.BudgetExceeded, Left: 70, Needed: 71})
+	p.equal("too dear", p.refusal(71, ledger.BudgetExceeded), &ledger.Refusal{Reason: ledger.BudgetExceeded, Left: 70, Needed: 71})
 	p.equal("exhausted by that", p.Usage(ledger.NoDays).Exhausted, true)
-	p.equal("behind a hold", p.Refused(70, ledger.BudgetReserved),
+	p.equal("behind a hold", p.refusal(70, ledger.BudgetReserved),
 		&ledger.Refusal{Reason: ledger.BudgetReserved, Left: 70, Needed: 70, RetryAfter: time.Second})
 	p.Want(30, 50, 1)
 
@@ -113,16 +113,16 @@ func rate(p *Probe, rig Rig) {
 		p.Spend(0)
 	}
 	const interval = 8572 * time.Millisecond // A seventh of a minute, rounded up.
-	p.equal("the wait", p.Refused(0, ledger.RateLimited).RetryAfter, interval)
+	p.equal("the wait", p.refusal(0, ledger.RateLimited).RetryAfter, interval)
 	rig.SetTime(start.Add(interval - time.Millisecond))
-	p.equal("the rest of it", p.Refused(0, ledger.RateLimited).RetryAfter, time.Millisecond)
+	p.equal("the rest of it", p.refusal(0, ledger.RateLimited).RetryAfter, time.Millisecond)
 	rig.SetTime(start.Add(interval))
 	p.Spend(0)
 	p.Refused(0, ledger.RateLimited)
 
 	// A lower cap does not leave the old debt to be paid off at the new rate.
 	p.Declare(ledger.Account{RPM: 1})
-	p.equal("the wait at a lower cap", p.Refused(0, ledger.RateLimited).RetryAfter, time.Minute)
+	p.equal("the wait at a lower cap", p.refusal(0, ledger.RateLimited).RetryAfter, time.Minute)
 
 	rig.SetTime(start.Add(time.Hour))
 	p.Spend(0)
@@ -135,7 +135,7 @@ func slots(p *Probe, _ Rig) {
 		p.Store.Settle(p.Hold(1), ledger.Charge{Cost: 1})
 	}
 	p.Hold(1)
-	p.equal("the wait", p.Refused(1, ledger.ConcurrencyExceeded).RetryAfter, time.Second)
+	p.equal("the wait", p.refusal(1, ledger.ConcurrencyExceeded).RetryAfter, time.Second)
 	p.Declare(ledger.Account{MaxConcurrent: 2})
 	p.Hold(1)
 	p.Want(200, 2, 2)
@@ -199,7 +199,7 @@ func largeAmounts(p *Probe, _ Rig) {
 		p.Spend(call)
 	}
 	p.Want(20*call, 0, 0)
-	p.equal("what is left", p.Refused(4, ledger.BudgetExceeded).Left, money.Amount(3))
+	p.equal("what is left", p.refusal(4, ledger.BudgetExceeded).Left, money.Amount(3))
 	p.Spend(3)
 
 	p.Declare(ledger.Account{Budget: new(ledger.MaxBudget)})

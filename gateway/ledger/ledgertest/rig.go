@@ -104,7 +104,12 @@ func (p *Probe) Hold(amount money.Amount) ledger.Hold {
 }
 
 // Refused wants a hold of an amount to be refused for a reason.
-func (p *Probe) Refused(amount money.Amount, want ledger.Reason) *ledger.Refusal {
+func (p *Probe) Refused(amount money.Amount, want ledger.Reason) {
+	p.Helper()
+	_ = p.refusal(amount, want)
+}
+
+func (p *Probe) refusal(amount money.Amount, want ledger.Reason) *ledger.Refusal {
 	p.Helper()
 	_, refusal := p.Try(ledger.Request{Base: amount})
 	if refusal == nil || refusal.Reason != want {

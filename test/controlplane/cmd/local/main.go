@@ -100,7 +100,7 @@ func (c command) down() error {
 	conn, err := net.Dial("unix", c.socket())
 	if err != nil {
 		fmt.Println("No control plane is up.")
-		return nil //nolint:nilerr // Being down already is success.
+		return nil // Being down already is success.
 	}
 	defer conn.Close()
 	if _, err := conn.Write([]byte{0}); err != nil {
