@@ -1,6 +1,8 @@
 # One set of flags, so that builds, tests, the linter and packages share a cache.
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
+# Trades memory for time in the compiler and the linters.
+LAZY := GOGC=400
 
 RELEASE = go run ./package/cmd/release $(if $(REGISTRY),--registry='$(REGISTRY)') $(if $(VERSION),--version='$(VERSION)') \
 	$(if $(ARCH),--architectures='$(ARCH)') $(if $(CROSSPLANE_NAMESPACE),--crossplane-namespace='$(CROSSPLANE_NAMESPACE)')
@@ -29,11 +31,12 @@ tools: ## Install the programs that the tests run
 	go run ./test/tools/install
 
 lint: ## Run the linters
-	go vet ./...
-	"$$(go run ./test/tools/install golangci-lint)" run
+	$(LAZY) go vet ./...
+	$(LAZY) "$$(go run ./test/tools/install golangci-lint)" run
 
 test: tools lint ## Install what it needs, lint, and run every test
-	go test -count=1 ./...
+	CGO_ENABLED=1 $(LAZY) go test -vet=off -count=1 -parallel 16 -race ./gateway/...
+	$(LAZY) go test -vet=off -count=1 -parallel 16 -timeout 20m ./test/e2e $$(go list ./... | grep -v -e '/agentfold/gateway' -e /e2e$$)
 
 up: ## Start a local control plane with the packages installed
 	@go run ./test/controlplane/cmd/local up

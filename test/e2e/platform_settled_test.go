@@ -9,10 +9,10 @@ import (
 	"github.com/agentfold/agentfold/test/controlplane"
 )
 
-// platformVersions lists the resource version of what kubectl finds.
+// platformVersions returns what kubectl finds, with its resource versions.
 func platformVersions(t *testing.T, args ...string) string {
 	t.Helper()
-	return kubectl(t, append([]string{"get", "--no-headers", "-o", "custom-columns=:.kind,:.metadata.name,:.metadata.resourceVersion"}, args...)...)
+	return kubectl(t, append([]string{"get", "-o", "yaml"}, args...)...)
 }
 
 // platformStaysSettled restarts every component, which has all reconciled again,
@@ -39,8 +39,13 @@ func platformStaysSettled(t *testing.T, cluster, tenant string) {
 	}
 
 	waitFor(t, "", cluster, func(a *platform.LedgerAccess) error { return providerEqual(len(a.Status.AtProvider.Leaving), 0) })
+	secretsBefore := secrets()
+
+	// A test's quick edits can open a circuit breaker, which a restart would close.
+	must(t, plane.Restart(t.Context(), controlplane.Crossplane))
+	kubectl(t, "wait", "--for=condition=Responsive", "--timeout=5m", "languagecluster/"+cluster, "tenant/"+tenant)
 	catchUp()
-	before, secretsBefore := objects(), secrets()
+	before := objects()
 	for _, c := range []controlplane.Component{controlplane.Provider, controlplane.Crossplane} {
 		must(t, plane.Restart(t.Context(), c))
 	}

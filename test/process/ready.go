@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// readyTimeout allows for LiteLLM's start on a machine that is busy compiling.
-	readyTimeout = 4 * time.Minute
+	// readyTimeout allows for a reconcile that runs into Crossplane's own timeout
+	// of two minutes, and for its back-off after that.
+	readyTimeout = 6 * time.Minute
 	probeTimeout = 10 * time.Second
 )
 
@@ -49,7 +50,7 @@ func Responds(url string) Probe {
 }
 
 // Poll repeats the probe, ever less often, until it succeeds. It gives up with
-// the probe's last error when the context ends or after four minutes.
+// the probe's last error when the context ends or after six minutes.
 func Poll(ctx context.Context, probe Probe) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()

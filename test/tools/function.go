@@ -45,8 +45,7 @@ func (f function) provide(ctx context.Context, program string) (string, error) {
 		if err := run(ctx, source, nil, "go", edit...); err != nil {
 			return err
 		}
-		return run(ctx, source, []string{"CGO_ENABLED=0", lazyCollector},
-			"go", "build", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, program), ".")
+		return run(ctx, source, buildEnv(), "go", "build", "-mod=mod", "-ldflags=-s -w", "-o", filepath.Join(dir, program), ".")
 	})
 	return filepath.Join(dir, program), err
 }

@@ -15,9 +15,11 @@ import (
 // command fetches it.
 const toolchain = "go1.27.3"
 
-// lazyCollector trades the compiler's memory for time. It is no part of the
-// build cache's keys.
-const lazyCollector = "GOGC=400"
+// buildEnv overrides the caller's flags with the Makefile's, so that every caller
+// fills one build cache. GOGC trades the compiler's memory for time.
+func buildEnv(more ...string) []string {
+	return append([]string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false -gcflags=all=-dwarf=false", "GOGC=400"}, more...)
+}
 
 // A goProgram is a main package that a module beside this file pins.
 type goProgram struct {
@@ -42,7 +44,7 @@ func (g goProgram) provide(ctx context.Context, program string) (string, error) 
 	}
 	pin := fmt.Sprint(toolchain, g.pkg, g.ldflags, g.cgo, string(requirements))
 	dir, err := cached(program, pin, "Building "+g.pkg+", which takes a few minutes", func(dir string) error {
-		args := []string{"build", "-gcflags=all=-dwarf=false", "-ldflags=-s -w " + g.ldflags, "-o", filepath.Join(dir, program)}
+		args := []string{"build", "-ldflags=-s -w " + g.ldflags, "-o", filepath.Join(dir, program)}
 		if g.prepare != nil {
 			flags, err := g.prepare(ctx, module, dir)
 			if err != nil {
@@ -59,10 +61,7 @@ func (g goProgram) provide(ctx context.Context, program string) (string, error) 
 	return filepath.Join(dir, program), err
 }
 
-// moduleEnv overrides the caller's flags, so that every caller fills one build cache.
-func moduleEnv() []string {
-	return []string{"CGO_ENABLED=0", "GOTOOLCHAIN=" + toolchain, "GOFLAGS=-buildvcs=false -trimpath", lazyCollector}
-}
+func moduleEnv() []string { return buildEnv("GOTOOLCHAIN=" + toolchain) }
 
 // copyModule makes a writable copy of a module, and returns its version.
 func copyModule(ctx context.Context, dir string, env []string, module, to string) (string, error) {
@@ -124,11 +123,11 @@ func (o own) build(ctx context.Context, name, ldflags string, env ...string) (st
 	out := filepath.Join(root, ".local", "build", name)
 	// Linking on the same file system lets go replace the program by a rename,
 	// which is safe while another process runs it.
-	env = append(env, "CGO_ENABLED=0", "GOTMPDIR="+filepath.Dir(out), lazyCollector)
+	env = buildEnv(append(env, "GOTMPDIR="+filepath.Dir(out))...)
 	return out, locked(out+".lock", func() error {
 		if _, err := os.Stat(out); err != nil {
 			fmt.Fprintf(os.Stderr, "Building %s...\n", name)
 		}
-		return run(ctx, root, env, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags="+ldflags, "-o", out, "./"+string(o))
+		return run(ctx, root, env, "go", "build", "-ldflags="+ldflags, "-o", out, "./"+string(o))
 	})
 }
