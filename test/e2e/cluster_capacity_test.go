@@ -13,7 +13,7 @@ import (
 func TestClusterCapacity(t *testing.T) {
 	t.Parallel()
 	const name = "capacity"
-	langopCluster(t, name, `capacity: {maxAgents: 1, maxModels: 1, maxTools: 1, maxPersonas: 1, maxCPU: 8, maxMemory: 16Gi}`)
+	applyCluster(t, name, `capacity: {maxAgents: 1, maxModels: 1, maxTools: 1, maxPersonas: 1, maxCPU: 8, maxMemory: 16Gi}`)
 	waitFor(t, name, "langop-quota", func(q *corev1.ResourceQuota) error {
 		if len(q.Status.Used) != len(q.Spec.Hard) {
 			return fmt.Errorf("the quota controller has counted only %v", q.Status.Used)
@@ -31,8 +31,8 @@ func TestClusterCapacity(t *testing.T) {
 		"Agent": "image: a, deployment: {replicas: 2}", "Model": "provider: openai, modelName: m", "Tool": "image: t", "Persona": "tone: dry",
 	} {
 		lower := strings.ToLower(kind)
-		apply(t, langopManifest(kind, name, lower, spec))
-		wantRefused(langopManifest(kind, name, "another", spec), "count/language"+lower+"s.langop.io")
+		apply(t, languageManifest(kind, name, lower, spec))
+		wantRefused(languageManifest(kind, name, "another", spec), "count/language"+lower+"s.langop.io")
 	}
 	waitReady(t, langop.LanguageAgentKind, name, "agent")
 	waitFor(t, "", name, func(c *langop.LanguageCluster) error {
@@ -50,11 +50,11 @@ func TestClusterCapacity(t *testing.T) {
 	wantRefused(pod("hungry", "cpu: 8"), "limits.cpu")
 	wantRefused(pod("large", "memory: 16Gi"), "limits.memory")
 
-	langopCluster(t, name, `capacity: {maxCPU: 1}`)
-	langopReason(t, "Cluster", "", name, "CapacityReady", "TooSmall")
+	applyCluster(t, name, `capacity: {maxCPU: 1}`)
+	waitReason(t, "Cluster", "", name, "CapacityReady", "TooSmall")
 
-	langopCluster(t, name, "")
+	applyCluster(t, name, "")
 	waitGone[corev1.ResourceQuota](t, name, "langop-quota")
 	waitGone[corev1.LimitRange](t, name, "langop-defaults")
-	eventually(t, func() error { return tryApply(t, langopManifest("Persona", name, "another", "tone: dry")) })
+	eventually(t, func() error { return tryApply(t, languageManifest("Persona", name, "another", "tone: dry")) })
 }

@@ -111,11 +111,11 @@ func TestClusterLogin(t *testing.T) {
 	hash, err := bcrypt.GenerateFromPassword([]byte(loginPassword), bcrypt.DefaultCost)
 	must(t, err)
 
-	vendor, _ := langopVendor(t, loginCluster)
-	apply(t, langopManifest("Persona", loginCluster, "pirate", "systemPrompt: Talk like a pirate."))
-	apply(t, langopManifest("Agent", loginCluster, "helper", `image: clusteragent, models: [{name: small}], persona: pirate, ingress: {enabled: true},
+	vendor, _ := startVendor(t, loginCluster)
+	apply(t, languageManifest("Persona", loginCluster, "pirate", "systemPrompt: Talk like a pirate."))
+	apply(t, languageManifest("Agent", loginCluster, "helper", `image: clusteragent, models: [{name: small}], persona: pirate, ingress: {enabled: true},
   deployment: {args: [":8080", /etc/agent/persona/systemPrompt], readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}}`))
-	langopCluster(t, loginCluster, fmt.Sprintf(`domain: %s, ingress: {tls: {enabled: false}}, gateway: {acceptTokens: true},
+	applyCluster(t, loginCluster, fmt.Sprintf(`domain: %s, ingress: {tls: {enabled: false}}, gateway: {acceptTokens: true},
   auth: {enabled: true, oidc: {emailDomain: example.com, dex: {enablePasswordDB: true,
     staticPasswords: [{email: ada@example.com, hash: %[2]q}, {email: eve@notexample.com, hash: %[2]q}]}}}`, loginDomain, hash))
 	waitReady(t, langop.LanguageAgentKind, loginCluster, "helper")
@@ -136,10 +136,8 @@ func TestClusterLogin(t *testing.T) {
 	})
 
 	t.Run("the gateway takes the domain's tokens only", func(t *testing.T) {
-		must(t, langopCall(t.Context(), loginCluster, loginToken(t, "ada@example.com"), "small"))
-		if err := fmt.Sprint(langopCall(t.Context(), loginCluster, loginToken(t, "eve@notexample.com"), "small")); !strings.HasPrefix(err, "40") {
-			t.Errorf("another domain's token got %s", err)
-		}
+		must(t, caller{t, loginCluster, loginToken(t, "ada@example.com")}.call(http.StatusOK))
+		must(t, caller{t, loginCluster, loginToken(t, "eve@notexample.com")}.call(http.StatusUnauthorized))
 	})
 
 	t.Run("Dex keeps its keys across a restart", func(t *testing.T) {

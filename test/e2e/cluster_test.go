@@ -20,32 +20,28 @@ import (
 	"github.com/agentfold/agentfold/test/render"
 )
 
-// langopManifest is a Language<kind> with these spec fields, in flow style.
-func langopManifest(kind, namespace, name, spec string) string {
+// languageManifest is a Language<kind> with these spec fields, in flow style.
+func languageManifest(kind, namespace, name, spec string) string {
 	return fmt.Sprintf(`{apiVersion: langop.io/v1alpha1, kind: Language%s, metadata: {name: %q, namespace: %q}, spec: {%s}}`, kind, name, namespace, spec)
 }
 
-// langopCluster applies a cluster, and waits for its namespace.
-func langopCluster(t *testing.T, name, spec string) {
+// applyCluster applies a cluster, and waits for its namespace.
+func applyCluster(t *testing.T, name, spec string) {
 	t.Helper()
-	apply(t, langopManifest("Cluster", "", name, spec))
+	apply(t, languageManifest("Cluster", "", name, spec))
 	waitFor[appsv1.Deployment](t, name, "gateway", nil)
 }
 
-func langopSecret(t *testing.T, namespace, name, value string) {
+func applyVendorKey(t *testing.T, namespace, name, value string) {
 	t.Helper()
 	apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, data: {api-key: %q}}`, name, namespace, base64.StdEncoding.EncodeToString([]byte(value)))
 }
 
-// langopReason waits for a condition's reason.
-func langopReason(t *testing.T, kind, namespace, name, condition, reason string) {
+// waitReason waits for a condition's reason.
+func waitReason(t *testing.T, kind, namespace, name, condition, reason string) {
 	t.Helper()
 	eventually(t, func() error {
-		o, err := readAs[struct {
-			Status struct {
-				Conditions []metav1.Condition `json:"conditions"`
-			} `json:"status"`
-		}](t.Context(), ourKind("Language"+kind), namespace, name)
+		o, err := readAs[conditioned](t.Context(), ourKind("Language"+kind), namespace, name)
 		if err != nil {
 			return err
 		}
@@ -107,7 +103,7 @@ func TestClusterSchemasRefuse(t *testing.T) {
 		{"Model", "m", `modelName: m, provider: openai, timeout: "30"`, "spec.timeout"},
 		{"Model", "m", `modelName: m, provider: openai, prices: {inputUSDPerMillion: $1, outputUSDPerMillion: "1"}`, "spec.prices.inputUSDPerMillion"},
 	} {
-		objects, err := render.Parse(t.Name(), strings.NewReader(langopManifest(c.kind, "default", c.name, c.spec)))
+		objects, err := render.Parse(t.Name(), strings.NewReader(languageManifest(c.kind, "default", c.name, c.spec)))
 		must(t, err)
 		err = plane.Client.Create(t.Context(), objects[0].Unstructured, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
@@ -149,19 +145,19 @@ func TestClusterWithEveryFeature(t *testing.T) {
 		apply(t, strings.ReplaceAll(string(text), "production-agents", name))
 	}
 
-	langopReason(t, "Model", name, "sonnet", "Served", "SecretMissing")
-	langopSecret(t, name, "anthropic", "c")
+	waitReason(t, "Model", name, "sonnet", "Served", "SecretMissing")
+	applyVendorKey(t, name, "anthropic", "c")
 	waitReady(t, langop.LanguageModelKind, name, "sonnet")
 	waitReady(t, langop.LanguageAgentKind, name, "triage")
 	waitReady(t, langop.LanguageToolKind, name, "tickets")
-	langopReason(t, "Cluster", "", name, "NetworkPolicyReady", "Enforced")
-	langopReason(t, "Cluster", "", name, "ExposureReady", "NoCertificate")
+	waitReason(t, "Cluster", "", name, "NetworkPolicyReady", "Enforced")
+	waitReason(t, "Cluster", "", name, "ExposureReady", "NoCertificate")
 	waitReady(t, langop.LanguageClusterKind, "", name)
 	if got := kubectl(t, "-n", name, "get", "ciliumnetworkpolicy", "langop-agents", "-o", "jsonpath={.spec.egress[1].toFQDNs}"); !strings.Contains(got, "*.googleapis.com") {
 		t.Errorf("the Cilium policy has %s", got)
 	}
 
-	langopCluster(t, name, "")
+	applyCluster(t, name, "")
 	for _, ingress := range []string{"gateway", "auth", "triage"} {
 		waitGone[networkingv1.Ingress](t, name, ingress)
 	}
@@ -173,7 +169,7 @@ func TestClusterWithEveryFeature(t *testing.T) {
 func TestClusterRoutesMeetThePublishedSchema(t *testing.T) {
 	t.Parallel()
 	installPublishedCRD(t, "sigs.k8s.io/gateway-api", "config/crd/standard/gateway.networking.k8s.io_httproutes.yaml")
-	manifests, err := render.Parse(t.Name(), strings.NewReader(langopManifest("Cluster", "", "default", "domain: example.com, ingress: {enabled: true}")+`
+	manifests, err := render.Parse(t.Name(), strings.NewReader(languageManifest("Cluster", "", "default", "domain: example.com, ingress: {enabled: true}")+`
 ---
 {apiVersion: apiextensions.crossplane.io/v1beta1, kind: EnvironmentConfig, metadata: {name: agentfold}, data: {parentGateway: {name: edge, namespace: infra}}}`))
 	must(t, err)

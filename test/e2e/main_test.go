@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -129,16 +130,17 @@ func waitGone[T any](t *testing.T, namespace, name string) {
 	})
 }
 
+// conditioned is any XR or claim.
+type conditioned struct {
+	Metadata metav1.ObjectMeta
+	Status   struct{ Conditions []metav1.Condition }
+}
+
 // waitReady waits until an XR or claim of the kind is Synced and Ready.
 func waitReady(t *testing.T, kind, namespace, name string) {
 	t.Helper()
 	eventually(t, func() error {
-		o, err := readAs[struct {
-			Metadata metav1.ObjectMeta `json:"metadata"`
-			Status   struct {
-				Conditions []metav1.Condition `json:"conditions"`
-			} `json:"status"`
-		}](t.Context(), ourKind(kind), namespace, name)
+		o, err := readAs[conditioned](t.Context(), ourKind(kind), namespace, name)
 		if err != nil {
 			return err
 		}
@@ -156,6 +158,21 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func equal(got, want any) error {
+	if diff := cmp.Diff(want, got); diff != "" {
+		return fmt.Errorf("(-want +got):\n%s", diff)
+	}
+	return nil
+}
+
+// refusal returns nil if err is a refusal with some text.
+func refusal(err error, text string) error {
+	if err == nil || !strings.Contains(err.Error(), text) {
+		return fmt.Errorf("want a refusal that says %q, got: %w", text, err)
+	}
+	return nil
 }
 
 func read[T any](ctx context.Context, namespace, name string) (*T, error) {

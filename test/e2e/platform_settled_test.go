@@ -9,24 +9,24 @@ import (
 	"github.com/agentfold/agentfold/test/controlplane"
 )
 
-// platformVersions returns what kubectl finds, with its resource versions.
-func platformVersions(t *testing.T, args ...string) string {
+// dump returns what kubectl finds, with its resource versions.
+func dump(t *testing.T, args ...string) string {
 	t.Helper()
 	return kubectl(t, append([]string{"get", "-o", "yaml"}, args...)...)
 }
 
-// platformStaysSettled restarts every component, which has all reconciled again,
+// staysSettled restarts every component, which has all reconciled again,
 // and wants nothing of a settled cluster and its tenant to be written.
-func platformStaysSettled(t *testing.T, cluster, tenant string) {
+func staysSettled(t *testing.T, cluster, tenant string) {
 	t.Helper()
 	secrets := func() string {
-		return platformVersions(t, "secrets", "-n", cluster) + platformVersions(t, "secrets", "-n", tenant) +
-			platformVersions(t, "secrets", "-n", names.PlatformNamespace)
+		return dump(t, "secrets", "-n", cluster) + dump(t, "secrets", "-n", tenant) +
+			dump(t, "secrets", "-n", names.PlatformNamespace)
 	}
 	objects := func() string {
 		const kinds = "configmaps,deployments,services,networkpolicies,resourcequotas,limitranges,languagemodels"
-		return platformVersions(t, kinds, "-n", cluster) + platformVersions(t, kinds, "-n", tenant) +
-			platformVersions(t, "tenant/"+tenant, "budget/"+tenant, "namespace/"+tenant, "namespacemembership/"+tenant+".tenant",
+		return dump(t, kinds, "-n", cluster) + dump(t, kinds, "-n", tenant) +
+			dump(t, "tenant/"+tenant, "budget/"+tenant, "namespace/"+tenant, "namespacemembership/"+tenant+".tenant",
 				"languagecluster/"+cluster, "ledgeraccess/"+cluster, "namespacemembership/"+cluster+".cluster") + secrets()
 	}
 
@@ -38,7 +38,7 @@ func platformStaysSettled(t *testing.T, cluster, tenant string) {
 		tenantReady(t, name, "", 0)
 	}
 
-	waitFor(t, "", cluster, func(a *platform.LedgerAccess) error { return providerEqual(len(a.Status.AtProvider.Leaving), 0) })
+	waitFor(t, "", cluster, func(a *platform.LedgerAccess) error { return equal(len(a.Status.AtProvider.Leaving), 0) })
 	secretsBefore := secrets()
 
 	// A test's quick edits can open a circuit breaker, which a restart would close.
@@ -50,11 +50,11 @@ func platformStaysSettled(t *testing.T, cluster, tenant string) {
 		must(t, plane.Restart(t.Context(), c))
 	}
 	catchUp()
-	must(t, providerEqual(objects(), before))
+	must(t, equal(objects(), before))
 
 	for _, c := range []controlplane.Component{controlplane.Valkey, controlplane.FunctionTenant, controlplane.FunctionLanguageCluster} {
 		must(t, plane.Restart(t.Context(), c))
 	}
 	catchUp()
-	must(t, providerEqual(secrets(), secretsBefore))
+	must(t, equal(secrets(), secretsBefore))
 }

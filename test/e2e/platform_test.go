@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -16,14 +14,13 @@ import (
 	"github.com/agentfold/agentfold/apis/names"
 	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 	"github.com/agentfold/agentfold/gateway/money"
-	"github.com/agentfold/agentfold/gateway/server"
 	"github.com/agentfold/agentfold/test/kubelet"
 	"github.com/agentfold/agentfold/test/modelvendor"
 )
 
 // platformModel costs nothing to prompt and $0.01 a reply, and holds just that.
 func platformModel(namespace, endpoint string) string {
-	return langopManifest("Model", namespace, "small", fmt.Sprintf(`provider: openai-compatible, modelName: small, endpoint: %q,
+	return languageManifest("Model", namespace, "small", fmt.Sprintf(`provider: openai-compatible, modelName: small, endpoint: %q,
 		prices: {inputUSDPerMillion: "0", outputUSDPerMillion: "500"}, maxInputTokens: 1000, maxOutputTokens: 4096`, endpoint))
 }
 
@@ -39,71 +36,6 @@ func platformSite(t *testing.T, namespace string) *modelvendor.Vendor {
 	return vendor
 }
 
-// A platformCaller is an agent with a key, before one gateway.
-type platformCaller struct {
-	t            *testing.T
-	gateway, key string
-}
-
-func platformCallerOf(t *testing.T, namespace, secret, gateway string) platformCaller {
-	t.Helper()
-	return platformCaller{t, gateway, string(waitFor[corev1.Secret](t, namespace, secret, nil).Data[names.SecretKeyAPIKey])}
-}
-
-func (c platformCaller) send(method, path, body string, want int) ([]byte, error) {
-	address := "http://" + plane.Kubelet.ServiceAddress(c.gateway, names.Gateway, names.GatewayPort) + path
-	req, err := http.NewRequestWithContext(c.t.Context(), method, address, strings.NewReader(body))
-	must(c.t, err)
-	req.Header.Set("Authorization", "Bearer "+c.key)
-	req.Header.Set("Content-Type", "application/json")
-	rsp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer rsp.Body.Close()
-	reply, err := io.ReadAll(rsp.Body)
-	if err == nil && rsp.StatusCode != want {
-		err = fmt.Errorf("%s answered %d, want %d: %s", path, rsp.StatusCode, want, reply)
-	}
-	return reply, err
-}
-
-// call makes a call that costs $0.01 if it is admitted.
-func (c platformCaller) call(want int) error {
-	_, err := c.send(http.MethodPost, "/v1/chat/completions", `{"model":"small","max_tokens":20,"messages":[{"role":"user","content":"Hello"}]}`, want)
-	return err
-}
-
-func (c platformCaller) callEventually() {
-	c.t.Helper()
-	eventually(c.t, func() error { return c.call(http.StatusOK) })
-}
-
-// refusedEventually costs nothing while the key still works.
-func (c platformCaller) refusedEventually(want int) {
-	c.t.Helper()
-	eventually(c.t, func() error {
-		_, err := c.send(http.MethodGet, "/v1/usage", "", want)
-		return err
-	})
-	must(c.t, c.call(want))
-}
-
-// pays waits until the key charges an account, and checks the account's spend.
-func (c platformCaller) pays(account string, spent money.Amount) {
-	c.t.Helper()
-	var usage server.Usage
-	eventually(c.t, func() error {
-		reply, err := c.send(http.MethodGet, "/v1/usage", "", http.StatusOK)
-		if err != nil {
-			return err
-		}
-		must(c.t, json.Unmarshal(reply, &usage))
-		return providerEqual(usage.Tenant, account)
-	})
-	must(c.t, providerEqual(usage.SpentUSD, spent))
-}
-
 func TestAnyOrderBecomesReady(t *testing.T) {
 	t.Parallel()
 	for _, order := range []string{"tcm", "tmc", "ctm", "cmt", "mtc", "mct"} {
@@ -114,7 +46,7 @@ func TestAnyOrderBecomesReady(t *testing.T) {
 				apply(t, tenantManifest(name, "namespaces: ["+name+"]"))
 				waitFor[platform.Budget](t, "", name, nil)
 			case 'c':
-				langopCluster(t, name, "")
+				applyCluster(t, name, "")
 			case 'm':
 				createNamespace(t, name)
 				apply(t, platformModel(name, "http://127.0.0.1:1"))
@@ -135,7 +67,7 @@ func TestPlatform(t *testing.T) {
 	}
 	vendor := platformSite(t, site)
 	createNamespace(t, "pf-acme", "pf-globex")
-	apply(t, langopManifest("Cluster", "", site, "gateway: {tenants: [pf-globex]}"))
+	apply(t, languageManifest("Cluster", "", site, "gateway: {tenants: [pf-globex]}"))
 	defer kubectl(t, "delete", "languagecluster", site, "--wait=false")
 	apply(t, tenantManifest("pf-globex", "namespaces: [pf-globex]"))
 	waitReady(t, langop.LanguageModelKind, site, "small")
@@ -143,14 +75,14 @@ func TestPlatform(t *testing.T) {
 	firstRollout := rollout()
 
 	// The cluster's key is uncapped until its namespace joins a Tenant.
-	own := platformCallerOf(t, site, names.GatewayKey, site)
+	own := callerWith(t, site, names.GatewayKey, site)
 	own.callEventually()
 	own.pays(names.OwnAccount(site), money.Cent)
 	apply(t, acme("0.02"))
 	waitReady(t, "Tenant", "", "pf-acme")
 	own.pays("pf-acme", 0)
 
-	member := platformCallerOf(t, "pf-acme", names.TenantKey, site)
+	member := callerWith(t, "pf-acme", names.TenantKey, site)
 	member.callEventually()
 	must(t, own.call(http.StatusOK))
 	must(t, member.call(http.StatusPaymentRequired))
@@ -163,13 +95,13 @@ func TestPlatform(t *testing.T) {
 	member.callEventually()
 
 	// A second tenant is served once both sides agree, and pays for itself.
-	second := platformCallerOf(t, "pf-globex", names.TenantKey, site)
+	second := callerWith(t, "pf-globex", names.TenantKey, site)
 	must(t, second.call(http.StatusUnauthorized))
 	apply(t, tenantManifest("pf-globex", "namespaces: [pf-globex], model: {languageCluster: pf-site}"))
 	second.callEventually()
 	second.pays("pf-globex", money.Cent)
 	member.pays("pf-acme", 3*money.Cent)
-	apply(t, langopManifest("Cluster", "", site, ""))
+	apply(t, languageManifest("Cluster", "", site, ""))
 	second.refusedEventually(http.StatusUnauthorized)
 
 	// With its Tenant gone the cluster's key is refused, and with it back, capped.
@@ -180,16 +112,16 @@ func TestPlatform(t *testing.T) {
 	own.pays("pf-acme", 3*money.Cent)
 	must(t, own.call(http.StatusPaymentRequired))
 
-	must(t, providerEqual(vendor.Tally().Calls, int64(5)))
-	must(t, providerEqual(rollout(), firstRollout))
+	must(t, equal(vendor.Tally().Calls, int64(5)))
+	must(t, equal(rollout(), firstRollout))
 	waitFor(t, "", site, func(c *langop.LanguageCluster) error {
-		return providerEqual(c.Status.SpendByModel, map[string]string{"small": "0.04"})
+		return equal(c.Status.SpendByModel, map[string]string{"small": "0.04"})
 	})
 	tenantReports(t, "pf-acme", agents.ConditionBudgetExhausted, "402")
 	waitReady(t, "Tenant", "", "pf-acme")
 	waitReady(t, langop.LanguageClusterKind, "", site)
 
-	platformStaysSettled(t, site, "pf-acme")
+	staysSettled(t, site, "pf-acme")
 	own.pays("pf-acme", 3*money.Cent)
 }
 
@@ -198,13 +130,13 @@ func TestPlatformWithClaims(t *testing.T) {
 	const site, id = "pf-claims", "pf-claims.agents"
 	vendor := platformSite(t, site)
 	apply(t, tenantManifest(id, `model: {budgetUSD: "0.01"}`))
-	apply(t, langopManifest("ClusterClaim", site, "agents", ""))
+	apply(t, languageManifest("ClusterClaim", site, "agents", ""))
 	defer kubectl(t, "-n", site, "delete", "languageclusterclaim", "agents", "--wait=false")
 	waitReady(t, "TenantClaim", site, "agents")
 	waitReady(t, "LanguageClusterClaim", site, "agents")
 	waitReady(t, langop.LanguageModelKind, site, "small")
 
-	member := platformCallerOf(t, site, names.TenantKey, site)
+	member := callerWith(t, site, names.TenantKey, site)
 	member.callEventually()
 	must(t, member.call(http.StatusPaymentRequired))
 	providerPoke(t, "budget", id)
@@ -214,11 +146,11 @@ func TestPlatformWithClaims(t *testing.T) {
 	kubectl(t, "-n", site, "delete", "tenantclaim", "agents")
 	waitGone[corev1.Secret](t, site, names.TenantKey)
 	apply(t, tenantManifest(id, `model: {budgetUSD: "0.02"}`))
-	member = platformCallerOf(t, site, names.TenantKey, site)
+	member = callerWith(t, site, names.TenantKey, site)
 	member.callEventually()
 	must(t, member.call(http.StatusPaymentRequired))
 	member.pays(id, 2*money.Cent)
-	must(t, providerEqual(vendor.Tally().Calls, int64(2)))
+	must(t, equal(vendor.Tally().Calls, int64(2)))
 }
 
 func TestAClaimedClusterNeedsItsTenantsConsent(t *testing.T) {
@@ -226,13 +158,13 @@ func TestAClaimedClusterNeedsItsTenantsConsent(t *testing.T) {
 	const site = "pf-consent"
 	serves := func(want ...string) {
 		t.Helper()
-		waitFor(t, "", site, func(a *platform.LedgerAccess) error { return providerEqual(a.Spec.ForProvider.Accounts, want) })
+		waitFor(t, "", site, func(a *platform.LedgerAccess) error { return equal(a.Spec.ForProvider.Accounts, want) })
 		providerSays[platform.LedgerAccess](t, site, providerDone)
 	}
 	createNamespace(t, site)
 	tenantReady(t, site, "namespaces: [pf-consent]", 1)
-	apply(t, langopManifest("ClusterClaim", site, "agents", ""))
-	langopReason(t, "ClusterClaim", site, "agents", "Serving", "NoConsent")
+	apply(t, languageManifest("ClusterClaim", site, "agents", ""))
+	waitReason(t, "ClusterClaim", site, "agents", "Serving", "NoConsent")
 	serves()
 
 	apply(t, tenantManifest(site, "namespaces: [pf-consent], model: {languageCluster: pf-consent.agents}"))

@@ -78,7 +78,7 @@ func TestAWipedLedgerIsRestored(t *testing.T) {
 	must(t, plane.Restart(t.Context(), controlplane.Valkey))
 
 	providerRestored(t, "pv-wiped")
-	must(t, providerEqual(providerLogin(t, "pv-wiped"), login))
+	must(t, equal(providerLogin(t, "pv-wiped"), login))
 }
 
 func TestALedgerOfOnesOwn(t *testing.T) {
@@ -110,7 +110,7 @@ func TestALedgerOfOnesOwn(t *testing.T) {
 
 	providerConfigure(t, name, "ledger", true, xpv2.ReasonAvailable)
 	providerSays[platform.LedgerAccess](t, name, providerDone)
-	must(t, providerEqual(strings.TrimSpace(providerLogin(t, name)), server.URL))
+	must(t, equal(strings.TrimSpace(providerLogin(t, name)), server.URL))
 	providerRestored(t, name)
 
 	server.Kill()

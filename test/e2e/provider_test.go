@@ -10,7 +10,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/agentfold/agentfold/apis/names"
@@ -82,14 +81,7 @@ func providerGateway(t *testing.T, namespace, account string) *ledgertest.Probe 
 func providerSpent(t *testing.T, account, want string) *platform.Budget {
 	t.Helper()
 	providerPoke(t, "budget", account)
-	return waitFor(t, "", account, func(b *platform.Budget) error { return providerEqual(b.Status.AtProvider.SpentUSD, want) })
-}
-
-func providerEqual(got, want any) error {
-	if diff := cmp.Diff(want, got); diff != "" {
-		return fmt.Errorf("(-want +got):\n%s", diff)
-	}
-	return nil
+	return waitFor(t, "", account, func(b *platform.Budget) error { return equal(b.Status.AtProvider.SpentUSD, want) })
 }
 
 func TestMembershipTouchesOnlyItsOwnKeys(t *testing.T) {
@@ -103,7 +95,7 @@ func TestMembershipTouchesOnlyItsOwnKeys(t *testing.T) {
 	labels := map[string]string{corev1.LabelMetadataName: "pv-member", "istio-injection": "enabled", names.LabelTenant: "acme"}
 	annotations := map[string]string{"note": "mine", names.AnnotationLastTenant: "acme"}
 	isAsWanted := func(n *corev1.Namespace) error {
-		return errors.Join(providerEqual(n.Labels, labels), providerEqual(n.Annotations, annotations), providerEqual(n.Status.Phase, corev1.NamespaceActive))
+		return errors.Join(equal(n.Labels, labels), equal(n.Annotations, annotations), equal(n.Status.Phase, corev1.NamespaceActive))
 	}
 	must(t, isAsWanted(get[corev1.Namespace](t, "", "pv-member")))
 
@@ -142,7 +134,7 @@ func TestBudgetIsAnAccountThatOutlivesIt(t *testing.T) {
 		login: {issuer: "https://id.example.com", clientId: chat, scopes: [email], allowedHosts: [chat.example.com]}`, hash[:]))
 	providerSays[platform.Budget](t, "pv-account", providerDone)
 	account := providerOperator(t, "pv-account")
-	must(t, providerEqual(account.Usage(ledger.NoDays).Account, ledger.Account{
+	must(t, equal(account.Usage(ledger.NoDays).Account, ledger.Account{
 		ID: "pv-account", Budget: new(250 * money.Cent), Period: ledger.Monthly, RPM: 60, MaxConcurrent: 2, AllowedModels: []string{"small"},
 		Keys: []ledger.Key{{Hash: hash, Namespace: "prod"}}, Corpus: &ledger.Corpus{Bytes: 3, HardCap: new(int64(0))},
 		Login: &ledger.Login{Issuer: "https://id.example.com", ClientID: "chat", Scopes: []string{"email"}, AllowedHosts: []string{"chat.example.com"}},
@@ -151,7 +143,7 @@ func TestBudgetIsAnAccountThatOutlivesIt(t *testing.T) {
 	providerApply(t, "Budget", "pv-account", `budgetUSD: "2.00"`)
 	providerSays[platform.Budget](t, "pv-account", providerDone)
 	account.Spend(2 * money.USD)
-	must(t, providerEqual(providerSpent(t, "pv-account", "2.00").Status.AtProvider.Exhausted, true))
+	must(t, equal(providerSpent(t, "pv-account", "2.00").Status.AtProvider.Exhausted, true))
 
 	// A bad spec leaves the last good caps in force.
 	providerApply(t, "Budget", "pv-account", `budgetUSD: lots`)
@@ -161,7 +153,7 @@ func TestBudgetIsAnAccountThatOutlivesIt(t *testing.T) {
 	kubectl(t, "delete", "budget", "pv-account")
 	account.Refused(0, ledger.AccountClosed)
 	providerApply(t, "Budget", "pv-account", `budgetUSD: "3.00"`)
-	must(t, providerEqual(providerSpent(t, "pv-account", "2.00").Status.AtProvider.Exhausted, false))
+	must(t, equal(providerSpent(t, "pv-account", "2.00").Status.AtProvider.Exhausted, false))
 }
 
 func TestLedgerAccessReachesOnlyItsAccounts(t *testing.T) {
@@ -193,7 +185,7 @@ func TestLedgerAccessReachesOnlyItsAccounts(t *testing.T) {
 	gateway.Store.(*valkey.Ledger).ReportUnpriced([]string{"new"})
 	eventually(t, func() error {
 		providerPoke(t, "ledgeraccess", "pv-access")
-		return providerEqual(get[platform.LedgerAccess](t, "", "pv-access").Status.AtProvider,
+		return equal(get[platform.LedgerAccess](t, "", "pv-access").Status.AtProvider,
 			platform.AccessObservation{SpentUSDByModel: map[string]string{"small": "0.01"}, UnpricedModels: []string{"new"}})
 	})
 

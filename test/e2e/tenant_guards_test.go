@@ -43,16 +43,16 @@ func TestOnlyTheProviderWritesTheTenantLabel(t *testing.T) {
 			if subresource == "" {
 				update = func() error { return plane.Client.Update(t.Context(), n) }
 			}
-			must(t, tenantRefusal(update(), "only Agentfold sets or removes the label"))
+			must(t, refusal(update(), "only Agentfold sets or removes the label"))
 		}
 	}
 	for _, label := range []string{names.LabelTenant, names.LabelCluster} {
-		must(t, tenantRefusal(tryApply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: tn-born, labels: {`+label+`: tn-labels}}}`), label))
+		must(t, refusal(tryApply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: tn-born, labels: {`+label+`: tn-labels}}}`), label))
 	}
 
 	owner := tenantUser(t, "tn-labelled", "cluster-admin")
 	must(t, owner("", "label namespace tn-labelled team=blue"))
-	must(t, tenantRefusal(owner("", "annotate namespace tn-labelled "+names.AnnotationLastTenant+"-"), "only a platform admin"))
+	must(t, refusal(owner("", "annotate namespace tn-labelled "+names.AnnotationLastTenant+"-"), "only a platform admin"))
 }
 
 func TestANamespaceAdminCannotUndoItsTenant(t *testing.T) {
@@ -60,7 +60,7 @@ func TestANamespaceAdminCannotUndoItsTenant(t *testing.T) {
 	createNamespace(t, "tn-guarded")
 	owner := tenantUser(t, "tn-guarded", "cluster-admin")
 	tenantReady(t, "tn-guards", "namespaces: [tn-guarded]", 1)
-	must(t, tenantRefusal(owner("", "create quota tenant-quota --hard pods=999"), "reserved for Agentfold"))
+	must(t, refusal(owner("", "create quota tenant-quota --hard pods=999"), "reserved for Agentfold"))
 
 	tenantReady(t, "tn-guards", "namespaces: [tn-guarded], quota: {cpu: 1}", 1)
 	waitFor[corev1.ResourceQuota](t, "tn-guarded", names.TenantQuota, nil)
@@ -70,11 +70,11 @@ func TestANamespaceAdminCannotUndoItsTenant(t *testing.T) {
 		"resourcequota/" + names.TenantQuota, "limitrange/" + names.TenantDefaults, "networkpolicy/" + names.TenantIsolation,
 		"configmap/" + names.TenantEnv, "secret/" + names.TenantKey,
 	} {
-		must(t, tenantRefusal(owner("", "delete "+object), managed))
-		must(t, tenantRefusal(owner("", "patch "+object+` --type merge -p {"metadata":{"ownerReferences":null}}`), managed))
+		must(t, refusal(owner("", "delete "+object), managed))
+		must(t, refusal(owner("", "patch "+object+` --type merge -p {"metadata":{"ownerReferences":null}}`), managed))
 	}
-	must(t, tenantRefusal(owner("", `patch quota tenant-quota --subresource status --type merge -p {"status":{"hard":{"requests.cpu":"99"}}}`), managed))
-	must(t, tenantRefusal(owner("", "delete --raw /apis/networking.k8s.io/v1/namespaces/tn-guarded/networkpolicies"), managed))
+	must(t, refusal(owner("", `patch quota tenant-quota --subresource status --type merge -p {"status":{"hard":{"requests.cpu":"99"}}}`), managed))
+	must(t, refusal(owner("", "delete --raw /apis/networking.k8s.io/v1/namespaces/tn-guarded/networkpolicies"), managed))
 
 	// What is theirs stays theirs, whatever its labels.
 	must(t, owner("", "create configmap notes"))
@@ -100,7 +100,7 @@ func TestAClaimReachesOnlyWhatIsItsOwn(t *testing.T) {
 		`compositionRevisionRef: {name: other}`:      "spec.compositionRevisionRef",
 		`compositionUpdatePolicy: Manual`:            "spec.compositionUpdatePolicy",
 	} {
-		must(t, tenantRefusal(claimant("---\n"+tenantManifest("tn-home.tn-victim", spec), "apply -f -"), want))
+		must(t, refusal(claimant("---\n"+tenantManifest("tn-home.tn-victim", spec), "apply -f -"), want))
 	}
 
 	// It has the victim's name, and yet an account of its own.
@@ -118,7 +118,7 @@ func TestAClaimReachesOnlyWhatIsItsOwn(t *testing.T) {
 	if got := get[platform.Budget](t, "", "tn-victim").Spec.ForProvider.BudgetUSD; got != "7" {
 		t.Errorf("the victim's budget is %s", got)
 	}
-	must(t, tenantRefusal(claimant("", `patch tenantclaim tn-victim --type merge -p {"spec":{"resourceRef":{"name":"tn-victim"}}}`), "spec.resourceRef"))
+	must(t, refusal(claimant("", `patch tenantclaim tn-victim --type merge -p {"spec":{"resourceRef":{"name":"tn-victim"}}}`), "spec.resourceRef"))
 	must(t, claimant("", "delete tenantclaim tn-victim"))
 	waitGone[corev1.Secret](t, "tn-home", names.TenantKey)
 }

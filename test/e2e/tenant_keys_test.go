@@ -19,21 +19,7 @@ func TestAKeyIsRotatedRevokedAndLeftBehind(t *testing.T) {
 	defer kubectl(t, "delete", "languagecluster", "tn-keys-models", "--wait=false")
 	tenantReady(t, "tn-keys", "namespaces: [tn-keys, tn-keys-models]", 2)
 
-	answers := func(key string, want int) error {
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet,
-			"http://"+plane.Kubelet.ServiceAddress("tn-keys-models", names.Gateway, names.GatewayPort)+"/v1/usage", nil)
-		must(t, err)
-		req.Header.Set("Authorization", "Bearer "+key)
-		rsp, err := http.DefaultClient.Do(req)
-		if err != nil {
-			return err
-		}
-		defer rsp.Body.Close()
-		if rsp.StatusCode != want {
-			return fmt.Errorf("the gateway answers %d, want %d", rsp.StatusCode, want)
-		}
-		return nil
-	}
+	answers := func(key string, want int) error { return caller{t, "tn-keys-models", key}.identifies(want) }
 	keyAfter := func(old string) (key string) {
 		waitFor(t, "tn-keys", names.TenantKey, func(s *corev1.Secret) error {
 			if key = string(s.Data[names.SecretKeyAPIKey]); key == old {

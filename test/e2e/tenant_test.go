@@ -74,14 +74,6 @@ func tenantOf(t *testing.T, namespace string) string {
 	return get[corev1.Namespace](t, "", namespace).Labels[names.LabelTenant]
 }
 
-// tenantRefusal returns nil if err is a refusal with some text.
-func tenantRefusal(err error, text string) error {
-	if err == nil || !strings.Contains(err.Error(), text) {
-		return fmt.Errorf("want a refusal that says %q, got: %w", text, err)
-	}
-	return nil
-}
-
 func TestTenantSchemaRefusesBadInput(t *testing.T) {
 	t.Parallel()
 	for _, tc := range []struct{ name, spec, want string }{
@@ -118,7 +110,7 @@ func TestTenantSchemaRefusesBadInput(t *testing.T) {
 		{"default.t", `peerTenants: [default.t]`, "its own peer"},
 		{"default." + strings.Repeat("t", 57), ``, "shorten the name by 2"},
 	} {
-		if err := tenantRefusal(tryApply(t, tenantManifest(tc.name, tc.spec)), tc.want); err != nil {
+		if err := refusal(tryApply(t, tenantManifest(tc.name, tc.spec)), tc.want); err != nil {
 			t.Errorf("%s {%s}: %v", tc.name, tc.spec, err)
 		}
 	}

@@ -86,7 +86,7 @@ func TestTenantQuotaAdmitsPlainPodsUpToTheCap(t *testing.T) {
 	// A new quota refuses every pod until its controller has counted.
 	eventually(t, func() error { return pod("tn-cpu-a", "plain", "") })
 	eventually(t, func() error { return pod("tn-cpu-b", "whole", "cpu: 1") })
-	must(t, tenantRefusal(pod("tn-cpu-a", "over", "cpu: 901m"), "exceeded quota: tenant-quota"))
+	must(t, refusal(pod("tn-cpu-a", "over", "cpu: 901m"), "exceeded quota: tenant-quota"))
 
 	tenantUntil(t, "tn-cpu", "it sums both", func(v *tenantView) bool {
 		return v.Status.Quota.Allowed["requests.cpu"] == "2" && v.Status.Quota.Used["requests.cpu"] == "1100m"
@@ -122,7 +122,7 @@ func TestCorpusCaps(t *testing.T) {
 	tenantReports(t, "tn-corpus", agents.ConditionStorageHardCapExceeded, "2k")
 	attempt := 0
 	another := func() error { attempt++; return create("tn-corpus-a", fmt.Sprint("another-", attempt)) }
-	eventually(t, func() error { return tenantRefusal(another(), "storage_quota_exceeded") })
+	eventually(t, func() error { return refusal(another(), "storage_quota_exceeded") })
 
 	resize("tn-corpus-b", 0, 700)
 	tenantUntil(t, "tn-corpus", "both clear", func(v *tenantView) bool {
