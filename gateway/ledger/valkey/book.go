@@ -11,7 +11,8 @@ import (
 
 const (
 	// linger is how long a settlement waits for a hold to share a turn with.
-	linger = 5 * time.Millisecond
+	// Meanwhile the call's hold stands, as if the call took that much longer.
+	linger = 100 * time.Millisecond
 
 	// ampleSlots is how many slots must be free, and half of them at least, for
 	// a settlement to linger: no caller's next call can then be waiting for it.
@@ -45,7 +46,10 @@ type book struct {
 	denied   bool      // It failed because this login cannot reach the account.
 	crowded  bool      // The last turn found few slots free.
 	answered time.Time // When the last answered turn began.
-	lingerer *time.Timer
+
+	// lingerer runs while lingering, which the next turn ends.
+	lingerer  *time.Timer
+	lingering bool
 
 	// These belong to the goroutine that is taking turns.
 	buffer []byte
@@ -87,10 +91,12 @@ var waiters = sync.Pool{New: func() any { return &waiter{done: make(chan error, 
 func (l *Ledger) book(id string) *book {
 	b, ok := l.books.Load(id)
 	if !ok {
-		b, _ = l.books.LoadOrStore(id, &book{
+		fresh := &book{
 			ledger: l, id: id, key: spendKey(id),
 			holds: map[uint64]held{}, lines: map[ledger.Line]*line{}, crowded: true,
-		})
+		}
+		fresh.lingerer = time.AfterFunc(linger, fresh.stopLingering)
+		b, _ = l.books.LoadOrStore(id, fresh)
 	}
 	return b.(*book)
 }
@@ -185,17 +191,19 @@ func (b *book) start() {
 
 // linger has a turn taken soon, unless a hold takes one first. The caller holds mu.
 func (b *book) linger() {
-	if b.lingerer != nil {
-		return
+	if !b.lingering {
+		b.lingering = true
+		b.lingerer.Reset(linger)
 	}
-	b.lingerer = time.AfterFunc(linger, func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.lingerer = nil
-		if b.dirty {
-			b.start()
-		}
-	})
+}
+
+func (b *book) stopLingering() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lingering = false
+	if b.dirty {
+		b.start()
+	}
 }
 
 // flush returns a channel that says when the server has all that this book has now.

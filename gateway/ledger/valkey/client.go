@@ -55,8 +55,10 @@ func clientOption(rawURL string, ca []byte, timeout time.Duration) (valkey.Clien
 	o.DisableRetry, o.DisableCache, o.ClientSetInfo = true, true, valkey.DisableClientSetInfo
 	o.Dialer.Timeout, o.ConnWriteTimeout = timeout, timeout
 
-	// One connection gathers the most commands into each write.
+	// One connection, and a short pause while it is busy, gather the most
+	// commands into each write.
 	o.PipelineMultiplex, o.ReadBufferEachConn, o.WriteBufferEachConn = -1, 64<<10, 64<<10
+	o.MaxFlushDelay = 50 * time.Microsecond
 
 	// Slots move without an error to say so when a primary is cut off, not dead.
 	o.ClusterOption.ShardsRefreshInterval = 5 * time.Second

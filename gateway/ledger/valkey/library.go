@@ -47,15 +47,12 @@ type reply struct {
 // an operator's login can supply it.
 func (l *Ledger) call(ctx context.Context, f function, key string, args ...string) (r reply, err error) {
 	err = l.with(ctx, func(ctx context.Context, c valkey.Client) error {
-		fcall := func() ([]valkey.ValkeyMessage, error) {
-			return c.Do(ctx, c.B().Fcall().Function(f.name).Numkeys(1).Key(key).Arg(args...).Build()).ToArray()
-		}
-		values, err := fcall()
+		values, err := l.fcall(ctx, c, f, key, args)
 		if err != nil && l.gateway == "" && serverSaid(err, "Function not found") {
 			if err := l.loadLibrary(ctx, c); err != nil {
 				return err
 			}
-			values, err = fcall()
+			values, err = l.fcall(ctx, c, f, key, args)
 		}
 		if err != nil {
 			return err
@@ -64,6 +61,20 @@ func (l *Ledger) call(ctx context.Context, f function, key string, args ...strin
 		return err
 	})
 	return r, err
+}
+
+// fcall sends a turn that is the only one under way on a connection of its own,
+// which spares it the two goroutines of the shared pipeline. If that connection
+// has died, the turn is sent again: the server refuses one that it has had.
+func (l *Ledger) fcall(ctx context.Context, c valkey.Client, f function, key string, args []string) ([]valkey.ValkeyMessage, error) {
+	defer l.calling.Add(-1)
+	if l.calling.Add(1) == 1 && f == syncFunction {
+		result := c.Do(ctx, c.B().Arbitrary("FCALL", f.name, "1").Keys(key).Args(args...).Blocking())
+		if result.NonValkeyError() == nil {
+			return result.ToArray()
+		}
+	}
+	return c.Do(ctx, c.B().Fcall().Function(f.name).Numkeys(1).Key(key).Arg(args...).Build()).ToArray()
 }
 
 func (f function) parse(values []valkey.ValkeyMessage) (r reply, err error) {

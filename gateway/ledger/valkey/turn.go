@@ -58,7 +58,8 @@ func (b *book) beginTurn() (batch []*waiter, asked int, args [6]string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.turn++
-	b.dirty = false
+	b.dirty, b.lingering = false, false
+	b.lingerer.Stop()
 	n := min(len(b.waiters), maxWaiters)
 	batch, b.waiters = b.waiters[:n], append(b.spare, b.waiters[n:]...)
 

@@ -70,6 +70,8 @@ type Ledger struct {
 	// replica is this process's field in each account's spend.
 	replica string
 	books   sync.Map // of an account's ID to its *book
+	// calling counts the functions under way.
+	calling atomic.Int32
 
 	view       atomic.Pointer[view]
 	undeclared atomic.Bool
