@@ -28,6 +28,9 @@ type Dialect struct {
 	limitField string
 	// usageOnRequest is an API whose streams report usage only if asked to.
 	usageOnRequest bool
+	// dropsCacheWrites is an API in which LiteLLM counts other vendors' cache
+	// writes as plain input.
+	dropsCacheWrites bool
 	// textKey ends the key of the generated text in an event, from its second
 	// byte on: a search that starts at a quote stops too often.
 	textKey string

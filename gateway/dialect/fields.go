@@ -76,6 +76,7 @@ func (r *Request) metadata() {
 
 // cacheOptions looks for a lifetime that is dearer than the usual one.
 func (r *Request) cacheOptions() {
+	r.caches = true
 	for key := range r.scan.Members() {
 		if string(key) == "ttl" {
 			ttl := r.text()

@@ -33,6 +33,8 @@ type Reading struct {
 	Complete bool
 	// Generated is the number of bytes of output that were seen.
 	Generated int64
+	// WritesUntold is whether plain input in Usage may have been cache writes.
+	WritesUntold bool
 	// Refused is a stream that held an error and no reply.
 	Refused bool
 }
@@ -103,6 +105,7 @@ func (m *Meter) Reading() Reading {
 		Generated: m.generated,
 		Refused:   m.failure != nil && !m.served,
 	}
+	r.WritesUntold = d.dropsCacheWrites && m.request.caches && !c.hasCacheWrite
 	d.tokens(c, &r.Usage)
 	r.Usage.Service = m.service
 	r.Usage.Searches = max(m.skim.Count(), m.request.impliedSearches)

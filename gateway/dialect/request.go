@@ -34,6 +34,7 @@ type Request struct {
 	limitField                            string
 	edits                                 []byte
 
+	caches      bool // it asks for something to be written to the vendor's cache
 	wantsUsage  bool
 	obfuscation []byte // the caller's stream_options.include_obfuscation
 

@@ -8,6 +8,9 @@ var Responses = &Dialect{
 	limitField: "max_output_tokens",
 	textKey:    `delta":`,
 	tokens:     openAITokens,
+
+	dropsCacheWrites: true,
+
 	fields: withPlain(map[string]field{
 		"model":                (*Request).model,
 		"stream":               (*Request).stream,

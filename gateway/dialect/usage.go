@@ -15,7 +15,7 @@ type counts struct {
 	searches                              int64
 
 	// Zero is a count, so presence is kept apart.
-	hasInput, hasOutput, hasSearches bool
+	hasInput, hasOutput, hasCacheWrite, hasSearches bool
 }
 
 // readUsage reads a usage object over m's counts. Streams report running
@@ -81,7 +81,7 @@ func (c *counts) read(s *jsonscan.Scanner, key []byte, ofOutput bool) {
 	case "cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens":
 		set(&c.cacheRead)
 	case "cache_write_tokens", "cache_creation_tokens", "cache_creation_input_tokens":
-		set(&c.cacheWrite)
+		c.hasCacheWrite = set(&c.cacheWrite) || c.hasCacheWrite
 	case "ephemeral_1h_input_tokens", "ttl_12h_tokens":
 		set(&c.cacheWriteLong)
 	case "reasoning_tokens", "thinking_tokens":

@@ -1,10 +1,13 @@
 package server
 
 import (
+	"math"
+	"strconv"
 	"time"
 
 	"github.com/agentfold/agentfold/gateway/dialect"
 	"github.com/agentfold/agentfold/gateway/ledger"
+	"github.com/agentfold/agentfold/gateway/money"
 	"github.com/agentfold/agentfold/gateway/price"
 )
 
@@ -48,14 +51,34 @@ func (c *call) chargeFor(how ending) ledger.Charge {
 	deployment := c.exchange.Header.Peek("X-Litellm-Model-Id")
 	usage := reading.Usage
 	cost := c.model.Cost(deployment, &usage)
-	if !reading.Complete {
+	exact := reading.Complete
+	if !exact {
 		usage = c.estimate(&reading, how)
 		cost = max(cost, min(c.model.Cost(deployment, &usage), c.hold.Amount))
+	} else if reading.WritesUntold {
+		cost, exact = c.costWithWrites(deployment, usage, cost)
 	}
 	return ledger.Charge{
 		Cost: cost, InputTokens: usage.Input(), OutputTokens: usage.Output(),
-		Estimated: !reading.Complete || !c.model.Priced(),
+		Estimated: !exact || !c.model.Priced(),
 	}
+}
+
+// costWithWrites prices a call that costs at least so much, and more if its input
+// was written to the cache. Where LiteLLM does not state the cost, all of it was.
+func (c *call) costWithWrites(deployment []byte, usage price.Usage, least money.Amount) (_ money.Amount, exact bool) {
+	written := price.CacheWrite
+	if c.request.Demand.LongCache {
+		written = price.CacheWriteLong
+	}
+	usage.Tokens[written], usage.Tokens[price.Input] = usage.Tokens[price.Input], 0
+	most := max(c.model.Cost(deployment, &usage), least)
+
+	dollars, _ := strconv.ParseFloat(string(c.exchange.Header.Peek("X-Litellm-Response-Cost")), 64)
+	if stated := money.Amount(math.Round(dollars * float64(money.USD))); least <= stated && stated <= most {
+		return stated, true
+	}
+	return most, most == least
 }
 
 // estimate fills in what the vendor did not report. It errs upward, with a token

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,7 +78,11 @@ func controlPlane(ctx context.Context, b *bench) error {
 	whole := newTable(title, "", "")
 	whole.add("Time to Ready|%.0f s", toReady.Seconds())
 	whole.add("Objects changed at rest, in %.0f s|%d", restWindow.Seconds(), rest.revision)
-	whole.add("Write requests at rest, a second|%.1f", rest.writes*perSecond)
+	for _, resource := range slices.Sorted(maps.Keys(rest.writes)) {
+		if n := rest.writes[resource]; n > 0 {
+			whole.add("Write requests meanwhile, for %s|%.0f", resource, n)
+		}
+	}
 	whole.print()
 
 	parts := newTable("The same, at rest", "", "millicores", "resident MB")
@@ -102,8 +107,8 @@ type work struct {
 	cpu []time.Duration
 	// revision counts changes to stored objects.
 	revision int64
-	// writes counts requests to change one, whether or not they did.
-	writes float64
+	// writes counts requests to change one, whether or not they did, by resource.
+	writes map[string]float64
 }
 
 func (w work) totalCPU() (total time.Duration) {
@@ -114,14 +119,17 @@ func (w work) totalCPU() (total time.Duration) {
 }
 
 func (w work) since(earlier work) work {
-	w.revision, w.writes = w.revision-earlier.revision, w.writes-earlier.writes
+	w.revision -= earlier.revision
+	for resource := range w.writes {
+		w.writes[resource] -= earlier.writes[resource]
+	}
 	for i := range w.cpu {
 		w.cpu[i] -= earlier.cpu[i]
 	}
 	return w
 }
 
-// work leaves writes at zero, since reading them costs the API server CPU.
+// work leaves writes out, since reading them costs the API server CPU.
 func (f *fleet) work(ctx context.Context) (w work, err error) {
 	for _, pid := range f.pids {
 		w.cpu = append(w.cpu, cpuTime(pid))
@@ -135,21 +143,24 @@ func (f *fleet) work(ctx context.Context) (w work, err error) {
 	return w, err
 }
 
-func (f *fleet) writeRequests(ctx context.Context) (total float64, err error) {
+func (f *fleet) writeRequests(ctx context.Context) (map[string]float64, error) {
 	text, err := f.Kubectl(ctx, "", "get", "--raw", "/metrics")
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
+	writes := map[string]float64{}
 	for _, metric := range families["apiserver_request_total"].GetMetric() {
+		labels := map[string]string{}
 		for _, label := range metric.GetLabel() {
-			if label.GetName() == "verb" && !slices.Contains([]string{"GET", "LIST", "WATCH"}, label.GetValue()) {
-				total += metric.GetCounter().GetValue()
-			}
+			labels[label.GetName()] = label.GetValue()
+		}
+		if !slices.Contains([]string{"GET", "LIST", "WATCH"}, labels["verb"]) {
+			writes[labels["resource"]] += metric.GetCounter().GetValue()
 		}
 	}
-	return total, err
+	return writes, err
 }
 
 // rest lets the last changes settle, and then watches the plane do nothing.

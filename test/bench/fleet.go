@@ -22,9 +22,11 @@ import (
 const (
 	// probe names the Tenant whose budget is edited, and its cluster.
 	probe = "probe"
-	// Few enough edits, and far enough apart, to leave the circuit breaker closed.
-	budgetEdits = 7
-	editSpacing = 2 * time.Second
+	// Edits are far enough apart to leave Crossplane's circuit breaker closed.
+	// The work of each is what the plane does in editWindow.
+	budgetEdits = 5
+	editSpacing = 20 * time.Second
+	editWindow  = 2 * time.Second
 	fleetLimit  = 30 * time.Minute
 )
 
@@ -132,8 +134,14 @@ func (f *fleet) editBudget(ctx context.Context) ([]edit, error) {
 	if err := f.Client.Get(ctx, client.ObjectKey{Namespace: probe, Name: names.TenantKey}, &key); err != nil {
 		return nil, err
 	}
+	if _, err := f.Kubectl(ctx, "", "wait", "--for=condition=Responsive", "--timeout=6m", "tenant/"+probe); err != nil {
+		return nil, err
+	}
 	edits := make([]edit, budgetEdits)
 	for i := range edits {
+		if err := pause(ctx, editSpacing); err != nil {
+			return nil, err
+		}
 		before, err := f.work(ctx)
 		if err != nil {
 			return nil, err
@@ -147,7 +155,7 @@ func (f *fleet) editBudget(ctx context.Context) ([]edit, error) {
 			return nil, fmt.Errorf("the gateway never saw a budget of %d: %w", f.budget, err)
 		}
 		edits[i].delay = time.Since(start)
-		if err := pause(ctx, editSpacing-edits[i].delay); err != nil {
+		if err := pause(ctx, editWindow-edits[i].delay); err != nil {
 			return nil, err
 		}
 		after, err := f.work(ctx)

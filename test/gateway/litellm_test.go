@@ -48,6 +48,7 @@ func TestTheOfficialSDKsThroughLiteLLM(t *testing.T) {
 	t.Run("replies and costs", p.testRepliesAndCosts)
 	t.Run("errors", p.testErrors)
 	t.Run("models", p.testModels)
+	t.Run("cache writes that a response leaves out", p.testUntoldWrites)
 }
 
 func (p *pod) testRepliesAndCosts(t *testing.T) {
@@ -68,7 +69,7 @@ func (p *pod) testRepliesAndCosts(t *testing.T) {
 		{"responses with tools", (*sdks).responses, "gpt", "hi", true},
 		{"messages", (*sdks).messages, "claude", "[[cached=40&written=30]]" + padding, false},
 		{"messages with GPT", (*sdks).messages, "gpt", "hi", false},
-		{"responses with Claude", (*sdks).responses, "claude", "[[cached=40&written=30]]" + padding, false},
+		{"responses with Claude", (*sdks).responses, "claude", "[[cached=40]]" + padding, false},
 		{"messages with tools", (*sdks).messages, "claude", "hi", true},
 	} {
 		// LiteLLM reports no cost for a stream, which costs what the whole reply does.
@@ -102,6 +103,30 @@ func (p *pod) testRepliesAndCosts(t *testing.T) {
 				t.Errorf("%s: LiteLLM reported no cost to compare with", name)
 			}
 		}
+	}
+}
+
+func (p *pod) testUntoldWrites(t *testing.T) {
+	call := sdkCall{model: "claude", prompt: "[[written=30]]" + strings.Repeat("x", 400), tools: true}
+	charge := func() (cost, estimated money.Amount) {
+		before := settled(t, p.gateway)
+		_, err := p.through.responses(call)
+		check(t, err)
+		after := settled(t, p.gateway)
+		return after.SpentUSD - before.SpentUSD, after.EstimatedUSD - before.EstimatedUSD
+	}
+	_, err := p.direct.responses(call)
+	check(t, err)
+	dollars, err := strconv.ParseFloat(p.direct.header.Get("X-Litellm-Response-Cost"), 64)
+	check(t, err)
+	want := money.Amount(math.Round(dollars * 1e9))
+
+	if cost, estimated := charge(); cost != want || estimated != 0 {
+		t.Errorf("a whole reply cost $%s ($%s estimated), and LiteLLM says $%s", cost, estimated, want)
+	}
+	call.stream = true
+	if cost, estimated := charge(); cost <= want || cost > want*5/4 || estimated != cost {
+		t.Errorf("a stream cost $%s ($%s estimated), want an estimate a little over $%s", cost, estimated, want)
 	}
 }
 

@@ -116,6 +116,9 @@ func (s *sdks) responses(c sdkCall) (summary string, err error) {
 	params := responses.ResponseNewParams{Model: c.model, Input: responses.ResponseNewParamsInputUnion{OfString: openai.String(c.prompt)}}
 	if c.tools {
 		params.Tools = append(params.Tools, responses.ToolParamOfFunction("weather", citySchema, false))
+		if c.model == "claude" {
+			params.Tools[0].OfFunction.SetExtraFields(map[string]any{"cache_control": anthropic.NewCacheControlEphemeralParam()})
+		}
 	}
 	var reply *responses.Response
 	if c.stream {
