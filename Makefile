@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 LAZY := GOGC=400
 
 RELEASE = go run ./package/cmd/release $(if $(REGISTRY),--registry='$(REGISTRY)') $(if $(VERSION),--version='$(VERSION)') \
-	$(if $(ARCH),--architectures='$(ARCH)') $(if $(CROSSPLANE_NAMESPACE),--crossplane-namespace='$(CROSSPLANE_NAMESPACE)')
+	$(if $(RELEASE_GO),--go='$(RELEASE_GO)') $(if $(ARCH),--architectures='$(ARCH)') $(if $(CROSSPLANE_NAMESPACE),--crossplane-namespace='$(CROSSPLANE_NAMESPACE)')
 
 .PHONY: help demo build render generate tools lint test up down package push bench
 .NOTPARALLEL:

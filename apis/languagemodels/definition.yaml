@@ -126,37 +126,33 @@ spec:
                   cacheReadUSDPerMillion:
                     description: Dollars per million input tokens read from the vendor's
                       cache. Defaults to the input price.
-                    maxLength: 16
-                    type: string
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: must be dollars as a decimal string with at most six
-                        places, such as '2.50'
-                      rule: self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')
+                    - message: must be dollars with at most six decimal places, such
+                        as "2.50"
+                      rule: 'type(self) == int ? self >= 0 && self < 1000000 : self.matches(''^[0-9]{1,6}([.][0-9]{1,6})?$'')'
                   cacheWriteUSDPerMillion:
                     description: Dollars per million input tokens written to the vendor's
                       cache. Defaults to the input price.
-                    maxLength: 16
-                    type: string
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: must be dollars as a decimal string with at most six
-                        places, such as '2.50'
-                      rule: self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')
+                    - message: must be dollars with at most six decimal places, such
+                        as "2.50"
+                      rule: 'type(self) == int ? self >= 0 && self < 1000000 : self.matches(''^[0-9]{1,6}([.][0-9]{1,6})?$'')'
                   inputUSDPerMillion:
                     description: Dollars per million input tokens.
-                    maxLength: 16
-                    type: string
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: must be dollars as a decimal string with at most six
-                        places, such as '2.50'
-                      rule: self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')
+                    - message: must be dollars with at most six decimal places, such
+                        as "2.50"
+                      rule: 'type(self) == int ? self >= 0 && self < 1000000 : self.matches(''^[0-9]{1,6}([.][0-9]{1,6})?$'')'
                   outputUSDPerMillion:
                     description: Dollars per million output tokens.
-                    maxLength: 16
-                    type: string
+                    x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: must be dollars as a decimal string with at most six
-                        places, such as '2.50'
-                      rule: self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')
+                    - message: must be dollars with at most six decimal places, such
+                        as "2.50"
+                      rule: 'type(self) == int ? self >= 0 && self < 1000000 : self.matches(''^[0-9]{1,6}([.][0-9]{1,6})?$'')'
                 required:
                 - inputUSDPerMillion
                 - outputUSDPerMillion

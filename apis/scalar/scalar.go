@@ -37,6 +37,16 @@ type USD string
 // UnmarshalJSON accepts a string or a number.
 func (u *USD) UnmarshalJSON(b []byte) error { return unquote(b, (*string)(u)) }
 
+// Price is US dollars per million tokens, as a decimal.
+//
+// +kubebuilder:validation:Type=""
+// +kubebuilder:validation:XIntOrString
+// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self < 1000000 : self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')",message="must be dollars with at most six decimal places, such as \"2.50\""
+type Price string
+
+// UnmarshalJSON accepts a string or a number.
+func (p *Price) UnmarshalJSON(b []byte) error { return unquote(b, (*string)(p)) }
+
 func unquote(b []byte, into *string) error {
 	if string(b) != "null" {
 		*into = string(bytes.Trim(b, `"`))

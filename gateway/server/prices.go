@@ -134,13 +134,14 @@ func fetchModels(ctx context.Context, c *configured) ([]*price.Model, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case string(body) == `{"data":[]}`, bytes.Contains(body, []byte("Model List not loaded")):
+		// These are LiteLLM's two ways of having no models.
+		return []*price.Model{}, nil
 	case status == http.StatusOK:
 		// Some servers answer every path.
 		if models, _ := price.FromLiteLLM(body); len(models) > 0 {
 			return models, nil
 		}
-	case bytes.Contains(body, []byte("Model List not loaded")):
-		return []*price.Model{}, nil
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 	case status >= http.StatusBadGateway:
 		return nil, fmt.Errorf("/model/info answered HTTP %d", status)

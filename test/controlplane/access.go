@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,15 +32,6 @@ var Scheme = func() *runtime.Scheme {
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }()
-
-// As returns a client that acts as the user.
-func (p *Plane) As(user string, groups ...string) client.Client {
-	config := rest.CopyConfig(p.Config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
-	c, err := client.New(config, client.Options{Scheme: Scheme, Mapper: p.Client.RESTMapper()})
-	utilruntime.Must(err) // The same config has already made p.Client.
-	return c
-}
 
 // Allowed returns nil if RBAC lets the user do the thing.
 func (p *Plane) Allowed(ctx context.Context, user string, what authorizationv1.ResourceAttributes) error {

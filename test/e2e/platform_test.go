@@ -21,7 +21,7 @@ import (
 // platformModel costs nothing to prompt and $0.01 a reply, and holds just that.
 func platformModel(namespace, endpoint string) string {
 	return languageManifest("Model", namespace, "small", fmt.Sprintf(`provider: openai-compatible, modelName: small, endpoint: %q,
-		prices: {inputUSDPerMillion: "0", outputUSDPerMillion: "500"}, maxInputTokens: 1000, maxOutputTokens: 4096`, endpoint))
+		prices: {inputUSDPerMillion: "0.0", outputUSDPerMillion: 500}, maxInputTokens: 1000, maxOutputTokens: 4096`, endpoint))
 }
 
 // platformSite gives a namespace, whose pods will really run, a vendor and its model.

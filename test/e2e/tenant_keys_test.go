@@ -31,6 +31,7 @@ func TestAKeyIsRotatedRevokedAndLeftBehind(t *testing.T) {
 	}
 	first := keyAfter("")
 	eventually(t, func() error { return answers(first, http.StatusOK) })
+	must(t, caller{t, "tn-keys-models", first}.call(http.StatusNotFound)) // The cluster has no models.
 
 	kubectl(t, "annotate", "namespace", "tn-keys", names.AnnotationRotateKey+"=true")
 	second := keyAfter(first)

@@ -91,13 +91,6 @@ func Start(o Options) (*Vendor, error) {
 // Close stops the server and cuts open calls.
 func (v *Vendor) Close() { _ = v.server.Close() }
 
-// SetKey replaces the key that calls must carry.
-func (v *Vendor) SetKey(key string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.key = key
-}
-
 // Tally returns the bill so far.
 func (v *Vendor) Tally() Tally {
 	v.mu.Lock()

@@ -50,17 +50,9 @@ func TestEveryExampleRenders(t *testing.T) {
 
 func TestEveryManifestInTheManualRenders(t *testing.T) {
 	t.Parallel()
-	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
 	found := 0
-	for _, page := range append(pages, filepath.Join(root, "README.md")) {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, block := range yamlBlock.FindAllStringSubmatch(string(text), -1) {
+	for _, page := range manual(t) {
+		for _, block := range yamlBlock.FindAllStringSubmatch(readFile(t, page), -1) {
 			if manifest.MatchString(block[1]) {
 				found++
 				t.Run(filepath.Base(page), func(t *testing.T) { checkRenders(t, block[1]) })

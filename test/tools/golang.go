@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// toolchain builds the pinned modules, which need a newer Go than ours. The go
-// command fetches it.
-const toolchain = "go1.27.3"
+// Toolchain builds the pinned modules, which need a newer Go than ours, and
+// releases, which need its standard library's fixes. The go command fetches it.
+const Toolchain = "go1.27.3"
 
 // buildEnv overrides the caller's flags with the Makefile's, so that every caller
 // fills one build cache. GOGC trades the compiler's memory for time.
@@ -42,7 +42,7 @@ func (g goProgram) provide(ctx context.Context, program string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	pin := fmt.Sprint(toolchain, g.pkg, g.ldflags, g.cgo, string(requirements))
+	pin := fmt.Sprint(Toolchain, g.pkg, g.ldflags, g.cgo, string(requirements))
 	dir, err := cached(program, pin, "Building "+g.pkg+", which takes a few minutes", func(dir string) error {
 		args := []string{"build", "-ldflags=-s -w " + g.ldflags, "-o", filepath.Join(dir, program)}
 		if g.prepare != nil {
@@ -61,7 +61,7 @@ func (g goProgram) provide(ctx context.Context, program string) (string, error) 
 	return filepath.Join(dir, program), err
 }
 
-func moduleEnv() []string { return buildEnv("GOTOOLCHAIN=" + toolchain) }
+func moduleEnv() []string { return buildEnv("GOTOOLCHAIN=" + Toolchain) }
 
 // copyModule makes a writable copy of a module, and returns its version.
 func copyModule(ctx context.Context, dir string, env []string, module, to string) (string, error) {

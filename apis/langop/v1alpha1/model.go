@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/agentfold/agentfold/apis/scalar"
 )
 
 // LanguageModel is a model that the gateway of its namespace serves.
@@ -128,26 +130,21 @@ type RateLimits struct {
 	TokensPerMinute int32 `json:"tokensPerMinute,omitempty"`
 }
 
-// Price is US dollars per million tokens, as a decimal string.
-// +kubebuilder:validation:MaxLength=16
-// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9]{1,6}([.][0-9]{1,6})?$')",message="must be dollars as a decimal string with at most six places, such as '2.50'"
-type Price string
-
 // Prices is what a model costs. "0" is free.
 type Prices struct {
 	// Dollars per million input tokens.
-	InputUSDPerMillion Price `json:"inputUSDPerMillion"`
+	InputUSDPerMillion scalar.Price `json:"inputUSDPerMillion"`
 
 	// Dollars per million output tokens.
-	OutputUSDPerMillion Price `json:"outputUSDPerMillion"`
+	OutputUSDPerMillion scalar.Price `json:"outputUSDPerMillion"`
 
 	// Dollars per million input tokens read from the vendor's cache. Defaults to the input price.
 	// +optional
-	CacheReadUSDPerMillion Price `json:"cacheReadUSDPerMillion,omitempty"`
+	CacheReadUSDPerMillion scalar.Price `json:"cacheReadUSDPerMillion,omitempty"`
 
 	// Dollars per million input tokens written to the vendor's cache. Defaults to the input price.
 	// +optional
-	CacheWriteUSDPerMillion Price `json:"cacheWriteUSDPerMillion,omitempty"`
+	CacheWriteUSDPerMillion scalar.Price `json:"cacheWriteUSDPerMillion,omitempty"`
 }
 
 // LanguageModelStatus is the observed state of a LanguageModel.

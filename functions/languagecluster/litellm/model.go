@@ -14,6 +14,7 @@ import (
 	"time"
 
 	langop "github.com/agentfold/agentfold/apis/langop/v1alpha1"
+	"github.com/agentfold/agentfold/apis/scalar"
 	"github.com/agentfold/agentfold/functions/languagecluster/secrets"
 )
 
@@ -136,7 +137,7 @@ func (m *Model) setPrices(prices *langop.Prices) error {
 		return nil
 	}
 	p := &m.entry.Params
-	for perToken, perMillion := range map[*number]langop.Price{
+	for perToken, perMillion := range map[*number]scalar.Price{
 		&p.InputCost:  prices.InputUSDPerMillion,
 		&p.OutputCost: prices.OutputUSDPerMillion,
 		// LiteLLM's list must not fill these in beside the model's own prices.

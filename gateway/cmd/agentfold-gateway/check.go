@@ -24,7 +24,7 @@ func (c *checkCommand) Run() error {
 		if a.Budget != nil {
 			budget = fmt.Sprintf("budget $%s (%s)", a.Budget, cmp.Or(a.Period, ledger.Total))
 		}
-		fmt.Printf("tenant %s: %s, rpm %d, maxConcurrent %d\n", a.ID, budget, a.RPM, a.MaxConcurrent)
+		fmt.Printf("tenant %s: %s, rpm %s, maxConcurrent %s\n", a.ID, budget, capOf(a.RPM), capOf(a.MaxConcurrent))
 	}
 	for _, m := range s.Models {
 		var in, out price.Usage
@@ -32,4 +32,11 @@ func (c *checkCommand) Run() error {
 		fmt.Printf("model %s: $%s in and $%s out for a million tokens\n", m.Name, m.Cost(nil, &in), m.Cost(nil, &out))
 	}
 	return nil
+}
+
+func capOf(n int32) string {
+	if n == 0 {
+		return "not capped"
+	}
+	return fmt.Sprint(n)
 }

@@ -4,12 +4,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/agentfold/agentfold/apis"
 	"github.com/agentfold/agentfold/package/bundle"
 	"github.com/agentfold/agentfold/package/release"
+	"github.com/agentfold/agentfold/test/tools"
 )
 
 type command struct {
@@ -17,6 +19,7 @@ type command struct {
 	Version             string   `help:"Their tag." default:"${version}"`
 	Architectures       []string `help:"What to build the images for." default:"amd64,arm64" enum:"amd64,arm64"`
 	CrossplaneNamespace string   `help:"Where Crossplane runs." default:"${namespace}"`
+	Go                  string   `help:"The Go release that compiles the programs, or local." default:"${go}"`
 	Dir                 string   `help:"Where the files go." default:"dist"`
 	Push                bool     `help:"Publish them too."`
 }
@@ -25,6 +28,7 @@ func main() {
 	k := kong.Parse(&command{}, kong.Vars{
 		"registry":  apis.Development.Registry,
 		"version":   apis.Development.Version,
+		"go":        tools.Toolchain,
 		"namespace": bundle.DefaultCrossplaneNamespace,
 	})
 	k.FatalIfErrorf(k.Run())
@@ -33,6 +37,9 @@ func main() {
 func (c command) Run() error {
 	if c.Push && c.Registry == apis.Development.Registry {
 		return fmt.Errorf("say where to push, as in: make push REGISTRY=<host>/<path>")
+	}
+	if err := os.Setenv("GOTOOLCHAIN", c.Go); err != nil {
+		return err
 	}
 	ctx := context.Background()
 	build := release.Build{
