@@ -123,11 +123,13 @@ func TestTenantDefaultsAndShortName(t *testing.T) {
 	if !*spec.NetworkIsolation || spec.Model.Period != "Total" {
 		t.Errorf("defaults: %+v, %+v", spec, spec.Model)
 	}
-	tenantUntil(t, "tn-defaults", "it shows its spend", func(v *tenantView) bool { return v.Status.Model.SpentUSD != "" })
-	if got := strings.Join(strings.Fields(kubectl(t, "get", "tnt", "tn-defaults")), " "); !strings.Contains(got, "NAME MEMBERS SPENT BUDGET") ||
-		!strings.Contains(got, "tn-defaults 0 0.00 100 True True") {
-		t.Errorf("kubectl get tnt: %s", got)
-	}
+	eventually(t, func() error {
+		got := strings.Join(strings.Fields(kubectl(t, "get", "tnt", "tn-defaults")), " ")
+		if !strings.Contains(got, "NAME MEMBERS SPENT BUDGET") || !strings.Contains(got, "tn-defaults 0 0.00 100 True True") {
+			return fmt.Errorf("kubectl get tnt: %s", got)
+		}
+		return nil
+	})
 }
 
 func TestTenantsRaceForANamespace(t *testing.T) {

@@ -57,7 +57,7 @@ func TestSentinelFailover(t *testing.T) {
 	replica.Await("spend:", "KEYS", "*")
 
 	// What follows never reaches the replica.
-	replica.Do("CONFIG", "SET", "primaryauth", "wrong", "primaryuser", "nobody")
+	replica.Do("CONFIG", "SET", "masterauth", "wrong", "masteruser", "nobody")
 	primary.Do("CLIENT", "KILL", "TYPE", "replica")
 	p.Spend(20)
 	h := p.Hold(30)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/agentfold/agentfold/apis/names"
 	release "github.com/agentfold/agentfold/gateway/version"
@@ -49,6 +50,8 @@ func (c *cli) Run() error {
 	if err != nil {
 		return fmt.Errorf("cannot find a cluster: run in one, or set KUBECONFIG: %w", err)
 	}
+	// Else the API server's remark on Crossplane's finalizer is logged for every object.
+	config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	mgr, err := provider.NewManager(config, provider.Options{
 		DefaultSecret:  types.NamespacedName{Namespace: c.Namespace, Name: "valkey"},
 		DefaultAddress: cmp.Or(c.DefaultLedgerAddress, fmt.Sprintf("valkey.%s.svc:%d", c.Namespace, names.LedgerPort)),
