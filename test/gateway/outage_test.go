@@ -96,9 +96,7 @@ func TestValkeyFails(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			// With everysec, a disk that other tests keep busy makes Valkey put
-			// off its writes, and a kill would then be a power cut.
-			v, valkey := startVendor(t), valkeyserver.Start(t, "--appendfsync", "no")
+			v, valkey := startVendor(t), valkeyserver.Start(t)
 			c := startCable(t, valkey.Address)
 			g := startBefore(t, v, config.Ledger{URL: "redis://" + c.address}, roomy)
 			l := startLoad(t, g.URL)
