@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -43,6 +44,7 @@ type config struct {
 	live       client.Reader
 	connection *connection
 	options    Options
+	kinds      *kindFinder
 
 	// prepared is the incarnation of the ledger that was last made ready, and
 	// seen the last for which the other controllers were woken.
@@ -54,10 +56,15 @@ func setupConfig(mgr ctrl.Manager, c *connection, o Options) error {
 		q.Add(reconcile.Request{NamespacedName: configKey})
 		return nil
 	})
+	served, err := discovery.NewDiscoveryClientForConfig(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
+	kinds := &kindFinder{served: served, every: o.Poll}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&platform.ProviderConfig{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(atStart).
-		Complete(&config{kube: mgr.GetClient(), live: mgr.GetAPIReader(), connection: c, options: o})
+		Complete(&config{kube: mgr.GetClient(), live: mgr.GetAPIReader(), connection: c, options: o, kinds: kinds})
 }
 
 func (r *config) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -70,6 +77,7 @@ func (r *config) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.
 	}
 	if err == nil {
 		pc.Status.SetConditions(r.check(ctx, pc).WithObservedGeneration(pc.Generation))
+		r.kinds.report(ctx, &pc.Status)
 		err = r.kube.Status().Update(ctx, pc)
 	}
 

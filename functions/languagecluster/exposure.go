@@ -13,6 +13,7 @@ import (
 
 	langop "github.com/agentfold/agentfold/apis/langop/v1alpha1"
 	"github.com/agentfold/agentfold/apis/names"
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 )
 
 var issuerAnnotations = map[string]string{"ClusterIssuer": "cert-manager.io/cluster-issuer", "Issuer": "cert-manager.io/issuer"}
@@ -104,7 +105,7 @@ func (s *site) certificate(name, host string, issued bool) finding {
 }
 
 func (s *site) composeRoute(name, service string, port int32) finding {
-	if !s.Installed(kindHTTPRoute) {
+	if !s.Installed(platform.HTTPRoute) {
 		return failed("NoGatewayAPI", "The platform names a parentGateway, but HTTPRoute is not installed: install the Gateway API.")
 	}
 	// A route that named no listener would attach to the plain one as well.
@@ -117,7 +118,7 @@ func (s *site) composeRoute(name, service string, port int32) finding {
 		ref.Namespace = new(gatewayv1.Namespace(parent.Namespace))
 	}
 	backend := gatewayv1.BackendObjectReference{Name: gatewayv1.ObjectName(service), Port: &port}
-	slot := s.Compose(&gatewayv1.HTTPRoute{TypeMeta: kindHTTPRoute, ObjectMeta: s.meta(name), Spec: gatewayv1.HTTPRouteSpec{
+	slot := s.Compose(&gatewayv1.HTTPRoute{TypeMeta: platform.HTTPRoute, ObjectMeta: s.meta(name), Spec: gatewayv1.HTTPRouteSpec{
 		CommonRouteSpec: gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{ref}},
 		Hostnames:       []gatewayv1.Hostname{gatewayv1.Hostname(s.host(name))},
 		Rules: []gatewayv1.HTTPRouteRule{{

@@ -83,7 +83,7 @@ func TestHTTPRoute(t *testing.T) {
 		t.Errorf("without the Gateway API, it composes %v", out.Keys())
 	}
 
-	w.Installed = []string{"HTTPRoute"}
+	w.InstallOptionalKinds()
 	for spec, listener := range map[string]string{"": "https", "tls: {enabled: false}": "http"} {
 		out := w.Settle(exposed(spec))
 		wantCondition(t, out, "ExposureReady", "Exposed")

@@ -24,7 +24,6 @@ var (
 	kindDeployment = xr.Kind{APIVersion: "apps/v1", Kind: "Deployment"}
 	kindDisruption = xr.Kind{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"}
 	kindIngress    = xr.Kind{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"}
-	kindHTTPRoute  = xr.Kind{APIVersion: "gateway.networking.k8s.io/v1", Kind: "HTTPRoute"}
 
 	kindModel   = xr.Kind{APIVersion: langop.GroupVersion.String(), Kind: langop.LanguageModelKind}
 	kindAgent   = xr.Kind{APIVersion: langop.GroupVersion.String(), Kind: langop.LanguageAgentKind}

@@ -186,7 +186,7 @@ func TestIngressPeers(t *testing.T) {
 func TestNamesBecomeACiliumPolicy(t *testing.T) {
 	manifest := cluster(`networkPolicies: {egress: [{to: [{dns: [API.openai.com, "*.googleapis.com"]}], ports: [{port: 443}]}]}`)
 	w := live(t)
-	w.Installed = []string{"CiliumNetworkPolicy"}
+	w.InstallOptionalKinds()
 	out := w.Settle(manifest)
 	wantYAML(t, xrtest.Get[network.CiliumPolicy](out, "CiliumNetworkPolicy/lab/langop-agents").Spec, `{
 		endpointSelector: {matchLabels: {langop.io/kind: LanguageAgent}},
@@ -244,7 +244,7 @@ func TestAClaimCannotOpenItsTenantsIsolation(t *testing.T) {
 		egress: [{}, {to: [{cidr: 0.0.0.0/0}, {dns: ["*"]}, {namespaceSelector: {}}, {service: {name: pg, namespace: data}}, {group: etl}]}]}`)
 	settle := func(tenant string) *xrtest.Outcome {
 		w := live(t).Put(services).Put(endpoint("http://10.1.2.3:8000")).Put(consent("acme", tenant))
-		w.Installed = []string{"CiliumNetworkPolicy"}
+		w.InstallOptionalKinds()
 		heldBy(w, "acme")
 		return w.Settle(manifest)
 	}

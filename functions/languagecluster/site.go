@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/agentfold/agentfold/apis/names"
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 	"github.com/agentfold/agentfold/apis/settings"
 	"github.com/agentfold/agentfold/functions/internal/apikey"
 	"github.com/agentfold/agentfold/functions/internal/xr"
@@ -110,7 +111,7 @@ func (s *site) translator() *network.Translator {
 			return &spec
 		},
 		FQDN: func() error {
-			if s.settings.FQDNPolicies != settings.FQDNCilium || !s.Installed(network.CiliumKind) {
+			if s.settings.FQDNPolicies != settings.FQDNCilium || !s.Installed(platform.CiliumNetworkPolicy) {
 				return errors.New("names need Cilium, which this platform lacks, so use cidr")
 			}
 			return nil

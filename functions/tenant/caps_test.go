@@ -132,7 +132,7 @@ func TestCorpus(t *testing.T) {
 	size("stranger", "huge", 1000)
 	equal(t, "without the kind", 0, *status(w.Settle(manifest)).TotalCorpusBytes)
 
-	w.Installed = []string{"KnowledgeBase"}
+	w.InstallOptionalKinds()
 	for _, step := range []struct {
 		total      int
 		soft, hard bool

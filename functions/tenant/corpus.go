@@ -10,8 +10,6 @@ import (
 	"github.com/agentfold/agentfold/functions/internal/xr"
 )
 
-var knowledgeBase = xr.Kind{APIVersion: agents.GroupVersion.String(), Kind: "KnowledgeBase"}
-
 // maxBytes, 8 PiB, is the largest integer that survives Crossplane's protocol,
 // where every number is a float.
 const maxBytes = 1 << 53
@@ -29,7 +27,7 @@ func measureCorpus(p *xr.Pass, t *tenant, members []namespace) corpus {
 	var c corpus
 	var total int64
 	if t.softCorpus != nil || t.hardCorpus != nil {
-		if p.Installed(knowledgeBase) {
+		if p.Installed(platform.KnowledgeBase) {
 			total = sumSizes(p, members)
 		}
 		c.bytes = &total
@@ -53,7 +51,7 @@ func measureCorpus(p *xr.Pass, t *tenant, members []namespace) corpus {
 
 func sumSizes(p *xr.Pass, members []namespace) (total int64) {
 	for _, m := range members {
-		for _, base := range p.List(knowledgeBase, m.name) {
+		for _, base := range p.List(platform.KnowledgeBase, m.name) {
 			// A negative size would hide the others.
 			size := min(max(base.Int("status", "sizeBytes"), 0), maxBytes)
 			total = min(total+size, maxBytes)

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/agentfold/agentfold/apis"
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 	"github.com/agentfold/agentfold/test/controlplane"
 	"github.com/agentfold/agentfold/test/render"
 )
@@ -50,10 +51,13 @@ func TestCrossplaneMayTouchEveryKindThatTheFunctionsUse(t *testing.T) {
 		}
 		return err
 	}))
-	if !kinds[schema.FromAPIVersionAndKind("gateway.networking.k8s.io/v1", "HTTPRoute")] {
+	if !kinds[schema.FromAPIVersionAndKind("policy/v1", "PodDisruptionBudget")] {
 		t.Fatalf("the search of the functions' source found only %v", kinds)
 	}
 
+	for _, kind := range platform.OptionalKinds {
+		kinds[kind.GroupVersionKind()] = true
+	}
 	renderer, err := render.New(t.Context())
 	must(t, err)
 	defer renderer.Close()

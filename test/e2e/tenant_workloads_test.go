@@ -111,7 +111,7 @@ func TestCorpusCaps(t *testing.T) {
 	}
 	eventually(t, func() error { return create("tn-corpus-a", "docs") })
 	must(t, create("tn-corpus-b", "docs"))
-	apply(t, tenantManifest("tn-corpus", fmt.Sprintf(spec, "2k"))) // An edit spares the wait for the next probe.
+	apply(t, tenantManifest("tn-corpus", fmt.Sprintf(spec, "2k")))
 
 	resize("tn-corpus-a", 700, 700)
 	resize("tn-corpus-b", 700, 1400)

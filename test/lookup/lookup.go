@@ -29,8 +29,6 @@ type Function func(context.Context, *fnv1.RunFunctionRequest) (*fnv1.RunFunction
 type Store struct {
 	// Objects are known by their Key.
 	Objects map[string]*unstructured.Unstructured
-	// Installed are the optional kinds that the cluster serves.
-	Installed []string
 }
 
 // Key is "Kind/namespace/name", or "Kind/name".
@@ -69,9 +67,7 @@ func (s *Store) Request(api apis.API, composite *unstructured.Unstructured) (*fn
 		return nil, err
 	}
 	req := &fnv1.RunFunctionRequest{
-		Meta: &fnv1.RequestMeta{Capabilities: []fnv1.Capability{
-			fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES, fnv1.Capability_CAPABILITY_REQUIRED_SCHEMAS,
-		}},
+		Meta:     &fnv1.RequestMeta{Capabilities: []fnv1.Capability{fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES}},
 		Input:    &structpb.Struct{},
 		Observed: &fnv1.State{Composite: resource(composite), Resources: map[string]*fnv1.Resource{}},
 	}
@@ -92,15 +88,9 @@ func (s *Store) Reconcile(ctx context.Context, f Function, req *fnv1.RunFunction
 			return rsp, err
 		}
 		asked = rsp.GetRequirements()
-		req.RequiredResources, req.RequiredSchemas = map[string]*fnv1.Resources{}, map[string]*fnv1.Schema{}
+		req.RequiredResources = map[string]*fnv1.Resources{}
 		for name, selector := range asked.GetResources() {
 			req.RequiredResources[name] = s.fetch(selector)
-		}
-		for name, selector := range asked.GetSchemas() {
-			req.RequiredSchemas[name] = &fnv1.Schema{}
-			if slices.Contains(s.Installed, selector.GetKind()) {
-				req.RequiredSchemas[name].OpenapiV3 = &structpb.Struct{Fields: map[string]*structpb.Value{"type": structpb.NewStringValue("object")}}
-			}
 		}
 	}
 	return nil, fmt.Errorf("the look-ups did not end within %d calls", maxCalls)

@@ -81,8 +81,15 @@ spec:
             - secretRef
             type: object
           status:
-            description: ProviderConfigStatus says whether the ledger can be used.
+            description: ProviderConfigStatus says whether the ledger can be used,
+              and what the cluster lacks.
             properties:
+              absentKinds:
+                description: Those of CiliumNetworkPolicy, HTTPRoute and KnowledgeBase
+                  that are not installed.
+                items:
+                  type: string
+                type: array
               conditions:
                 description: Conditions of the resource.
                 items:

@@ -8,6 +8,15 @@ import (
 // DefaultProviderConfig is the name of the only ProviderConfig.
 const DefaultProviderConfig = "default"
 
+// The kinds that the functions use where a cluster has them.
+var (
+	KnowledgeBase       = metav1.TypeMeta{APIVersion: "agents.ctxmesh.ai/v1beta1", Kind: "KnowledgeBase"}
+	CiliumNetworkPolicy = metav1.TypeMeta{APIVersion: "cilium.io/v2", Kind: "CiliumNetworkPolicy"}
+	HTTPRoute           = metav1.TypeMeta{APIVersion: "gateway.networking.k8s.io/v1", Kind: "HTTPRoute"}
+
+	OptionalKinds = []metav1.TypeMeta{CiliumNetworkPolicy, HTTPRoute, KnowledgeBase}
+)
+
 // ProviderConfig says where the ledger is. There is one, named `default`, which
 // the provider makes for the bundled Valkey if it is absent.
 //
@@ -38,9 +47,12 @@ type ProviderConfigSpec struct {
 	SharedLogin bool `json:"sharedLogin,omitempty"`
 }
 
-// ProviderConfigStatus says whether the ledger can be used.
+// ProviderConfigStatus says whether the ledger can be used, and what the cluster lacks.
 type ProviderConfigStatus struct {
 	xpv2.ConditionedStatus `json:",inline"`
+
+	// Those of CiliumNetworkPolicy, HTTPRoute and KnowledgeBase that are not installed.
+	AbsentKinds []string `json:"absentKinds,omitempty"`
 }
 
 // ProviderConfigList is a list of ProviderConfig objects.

@@ -23,6 +23,7 @@ var (
 	LedgerAccess = Kind{APIVersion: platform.GroupVersion.String(), Kind: "LedgerAccess"}
 	Consent      = Kind{APIVersion: platform.GroupVersion.String(), Kind: "Consent"}
 
+	providerConfig    = Kind{APIVersion: platform.GroupVersion.String(), Kind: "ProviderConfig"}
 	environmentConfig = Kind{APIVersion: "apiextensions.crossplane.io/v1beta1", Kind: "EnvironmentConfig"}
 )
 

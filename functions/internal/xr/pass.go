@@ -20,10 +20,9 @@ import (
 
 // How soon Crossplane reconciles again with no watch event. Watches cover a
 // settled XR; an unsettled one may have had events dropped by the circuit
-// breaker, and nothing watches for a kind being installed.
+// breaker.
 const (
 	settledTTL   = 10 * time.Minute
-	probeTTL     = time.Minute
 	unsettledTTL = 10 * time.Second
 )
 

@@ -1,8 +1,12 @@
 package xr
 
 import (
+	"slices"
+
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
 )
 
 // Get looks an object up by name. Crossplane reconciles the XR whenever that
@@ -48,26 +52,16 @@ func (p *Pass) Offline() bool {
 	return !p.Get(Namespace, "", metav1.NamespaceSystem).Exists()
 }
 
-// Installed reports whether the cluster serves a kind. Ask before looking up or
-// composing an optional kind, which would otherwise fail the reconcile. Offline,
-// every kind is taken to be installed.
+// Installed reports whether the cluster serves one of platform.OptionalKinds. Ask
+// before looking one up or composing it, which would otherwise fail the reconcile.
+//
+// A kind counts as installed until the provider says otherwise, so that a missing
+// report deletes nothing. Crossplane's required schemas would need no provider,
+// but its cache of them can go on missing a kind that was just installed.
 func (p *Pass) Installed(kind Kind) bool {
-	if p.Offline() {
-		// Until kube-system is answered, a real cluster looks offline too.
-		_, answered := p.req.GetRequiredResources()[key(Namespace.Kind, "", metav1.NamespaceSystem)]
-		return answered || !p.Pending()
+	config := p.Get(providerConfig, "", platform.DefaultProviderConfig)
+	if _, answered := p.req.GetRequiredResources()[key(providerConfig.Kind, "", platform.DefaultProviderConfig)]; !answered {
+		return !p.Pending()
 	}
-	if p.rsp.Requirements.Schemas == nil {
-		p.rsp.Requirements.Schemas = map[string]*fnv1.SchemaSelector{}
-	}
-	k := kind.APIVersion + "/" + kind.Kind
-	p.rsp.Requirements.Schemas[k] = &fnv1.SchemaSelector{ApiVersion: kind.APIVersion, Kind: kind.Kind}
-
-	schema, answered := p.req.GetRequiredSchemas()[k]
-	p.pending = p.pending || !answered
-	installed := len(schema.GetOpenapiV3().GetFields()) > 0
-	if !installed {
-		p.RecheckWithin(probeTTL)
-	}
-	return installed
+	return !slices.Contains(config.at([]string{"status", "absentKinds"}).GetListValue().AsSlice(), any(kind.Kind))
 }

@@ -38,7 +38,14 @@ func Cluster(t testing.TB, f xr.Func, namespaces ...string) *World {
 	for _, name := range append(namespaces, "kube-system") {
 		w.Put(`{apiVersion: v1, kind: Namespace, metadata: {name: "` + name + `"}}`)
 	}
-	return w
+	return w.lacking("CiliumNetworkPolicy, HTTPRoute, KnowledgeBase")
+}
+
+// InstallOptionalKinds gives the cluster the kinds that it starts without.
+func (w *World) InstallOptionalKinds() { w.lacking("") }
+
+func (w *World) lacking(kinds string) *World {
+	return w.Put(`{apiVersion: platform.agentfold.dev/v1alpha1, kind: ProviderConfig, metadata: {name: default}, status: {absentKinds: [` + kinds + `]}}`)
 }
 
 // Put creates or replaces the objects in a YAML stream.

@@ -7,10 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-// CiliumKind is the kind that enforces DNS names.
-var CiliumKind = metav1.TypeMeta{APIVersion: "cilium.io/v2", Kind: "CiliumNetworkPolicy"}
+	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
+)
 
 // CiliumPolicy is the part of a CiliumNetworkPolicy that DNS names need.
 // Cilium's own types would bring its whole agent into the build.
@@ -54,7 +53,7 @@ type ciliumRules struct {
 // only from look-ups that pass through its proxy, so the policy also sends the
 // traffic of the platform's DNS rules there.
 func Cilium(meta metav1.ObjectMeta, pods metav1.LabelSelector, dns []networkingv1.NetworkPolicyEgressRule, rules []NameRule) *CiliumPolicy {
-	policy := &CiliumPolicy{TypeMeta: CiliumKind, ObjectMeta: meta}
+	policy := &CiliumPolicy{TypeMeta: platform.CiliumNetworkPolicy, ObjectMeta: meta}
 	policy.Spec.EndpointSelector = pods
 	for _, rule := range dns {
 		ports := toPorts(rule.Ports, &ciliumRules{DNS: []ciliumName{{MatchPattern: "*"}}})
