@@ -37,6 +37,9 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # crossplane-runtime takes only the deprecated kind of recorder.
+      - {linters: [staticcheck], text: GetEventRecorderFor is deprecated}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -75,7 +75,7 @@ func (e external[T]) Delete(ctx context.Context, o T) (managed.ExternalDelete, e
 func manage[T resource.Managed](mgr ctrl.Manager, o T, k keeper[T], poll func(T) time.Duration) (*builder.Builder, reconcile.Reconciler) {
 	kind := reflect.TypeOf(o).Elem().Name()
 	name := strings.ToLower(kind)
-	recorder := mgr.GetEventRecorderFor(name) //nolint:staticcheck // crossplane-runtime takes only this kind of recorder.
+	recorder := mgr.GetEventRecorderFor(name)
 	r := managed.NewReconciler(mgr, resource.ManagedKind(platform.GroupVersion.WithKind(kind)),
 		managed.WithTypedExternalConnector(external[T]{k}),
 		managed.WithInitializers(),
