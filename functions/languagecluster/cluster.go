@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	langop "github.com/agentfold/agentfold/apis/langop/v1alpha1"
 	"github.com/agentfold/agentfold/apis/names"
 	platform "github.com/agentfold/agentfold/apis/platform/v1alpha1"
@@ -93,7 +91,7 @@ func (c *cluster) describe(serving serving) {
 // this XR's events. It opens for five minutes after some fifty updates, which
 // a few new members and one rollout make. A large cluster costs more to poll.
 func (c *cluster) recheckIfThrottled(members int) {
-	if c.Composite().Condition("Responsive").Status == metav1.ConditionFalse {
+	if c.Throttled() {
 		c.RecheckWithin(3*time.Second + time.Duration(members)*50*time.Millisecond)
 	}
 }

@@ -15,7 +15,6 @@ import (
 
 	langop "github.com/agentfold/agentfold/apis/langop/v1alpha1"
 	"github.com/agentfold/agentfold/apis/names"
-	"github.com/agentfold/agentfold/test/kubelet"
 	"github.com/agentfold/agentfold/test/modelvendor"
 )
 
@@ -25,11 +24,7 @@ const ownPrices = `, prices: {inputUSDPerMillion: "1", outputUSDPerMillion: "2"}
 // "small" of a stand-in vendor. It returns the spec of such a model, less its name.
 func startVendor(t *testing.T, namespace string) (*modelvendor.Vendor, string) {
 	t.Helper()
-	vendor, err := modelvendor.Start(modelvendor.Options{})
-	must(t, err)
-	t.Cleanup(vendor.Close)
-	plane.Kubelet.SetMode(namespace, kubelet.Run)
-	createNamespace(t, namespace)
+	vendor := liveNamespace(t, namespace)
 	t.Cleanup(func() {
 		_, _ = plane.Kubectl(context.Background(), "", "delete", "languagecluster", namespace, "--wait=false")
 	})

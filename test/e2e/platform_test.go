@@ -24,14 +24,21 @@ func platformModel(namespace, endpoint string) string {
 		prices: {inputUSDPerMillion: "0.0", outputUSDPerMillion: 500}, maxInputTokens: 1000, maxOutputTokens: 4096`, endpoint))
 }
 
-// platformSite gives a namespace, whose pods will really run, a vendor and its model.
-func platformSite(t *testing.T, namespace string) *modelvendor.Vendor {
+// liveNamespace creates a namespace whose pods will really run, and a vendor for them.
+func liveNamespace(t *testing.T, namespace string) *modelvendor.Vendor {
 	t.Helper()
 	vendor, err := modelvendor.Start(modelvendor.Options{})
 	must(t, err)
 	t.Cleanup(vendor.Close)
 	plane.Kubelet.SetMode(namespace, kubelet.Run)
 	createNamespace(t, namespace)
+	return vendor
+}
+
+// platformSite gives a namespace, whose pods will really run, a vendor and its model.
+func platformSite(t *testing.T, namespace string) *modelvendor.Vendor {
+	t.Helper()
+	vendor := liveNamespace(t, namespace)
 	apply(t, platformModel(namespace, vendor.URL))
 	return vendor
 }

@@ -65,9 +65,9 @@ type Vendor struct {
 	URL string
 
 	server *http.Server
+	key    string
 
 	mu    sync.Mutex
-	key   string
 	tally Tally
 	open  int64
 	last  Request

@@ -92,6 +92,9 @@ func (p *Pass) Pending() bool {
 // Crossplane does not watch.
 func (p *Pass) RecheckWithin(d time.Duration) { p.ttl = min(p.ttl, d) }
 
+// Throttled reports whether Crossplane's circuit breaker is dropping this XR's events.
+func (p *Pass) Throttled() bool { return p.Composite().Condition("Responsive").Status == "False" }
+
 func (p *Pass) can(c fnv1.Capability) bool {
 	return slices.Contains(p.req.GetMeta().GetCapabilities(), c)
 }
@@ -107,7 +110,7 @@ func (p *Pass) finish() error {
 	if err := p.finishComposite(); err != nil {
 		return err
 	}
-	if p.Composite().Condition("Responsive").Status == "False" {
+	if p.Throttled() {
 		p.RecheckWithin(2 * unsettledTTL)
 	}
 	p.rsp.Meta.Ttl = durationpb.New(p.ttl)
